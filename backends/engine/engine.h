@@ -1,0 +1,49 @@
+/* One container engine: where it is, what it can do, and kept-alive connections to it.
+ * Everything here runs in a task. */
+#pragma once
+
+#include "backends/io/socket.h"
+#include "policy/judge.h"
+
+/* Marks a gateway's /_ping and /version replies, so that none is taken for an engine. */
+#define GATEWAY_HEADER "Container-Gateway"
+
+enum {
+    ENGINE_POOL_MAX = 8,
+    ENGINE_PATH_MAX = 256
+};
+
+typedef struct Engine Engine;
+
+typedef struct {
+    /* Lists the socket paths worth trying, best first. It may wait. */
+    void (*locate)(EngineKind kind, Arena *arena, Strings *paths, void *data);
+    /* Optional: told each time the engine is found, at first or after it was lost. */
+    void (*found)(Engine *engine, void *data);
+    void *data;
+    uint64_t timeout; /* for an answer to an ordinary request */
+} EngineSetup;
+
+struct Engine {
+    EngineKind sought;
+    EngineSetup setup;
+    bool present, ever_present;
+    char path[ENGINE_PATH_MAX];
+    EngineTraits traits; /* valid once it was present */
+    const char *problem; /* why the last search failed */
+    TaskLock search_lock;
+    struct IdleConnection {
+        Socket *socket;
+    } pool[ENGINE_POOL_MAX];
+};
+
+void engine_init(Engine *engine, EngineKind sought, const EngineSetup *setup);
+void engine_deinit(Engine *engine);
+/* Whether it is present; searches if it is not. */
+bool engine_ready(Engine *engine);
+const char *engine_kind_name(EngineKind kind); /* "docker" or "podman" */
+
+/* A connection, from the pool (*@reused) or new. Failing to connect marks the engine as lost. */
+int engine_connect(Engine *engine, bool fresh, Socket **out, bool *reused);
+/* Takes back a connection that is between requests. */
+void engine_recycle(Engine *engine, Socket *socket);

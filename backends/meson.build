@@ -1,0 +1,12 @@
+backends_sources = []
+backends_dependencies = [policy, libuv, llhttp]
+
+subdir('io')
+subdir('http')
+subdir('engine')
+subdir('discovery')
+subdir('pins')
+
+backends = declare_dependency(include_directories: top, dependencies: backends_dependencies,
+  link_with: static_library('backends', backends_sources, include_directories: top,
+    dependencies: backends_dependencies, c_args: strict))

@@ -1,0 +1,27 @@
+/* Bind mounts that cannot be swapped, and the guards over protected paths. */
+#pragma once
+
+#include "gateway/relay/exchange.h"
+
+int binds_open(Gateway *gateway);
+void binds_close(Gateway *gateway); /* in a task */
+void binds_reloaded(Gateway *gateway);
+/* In a task of its own, whenever an engine is found: reconciles with its containers. */
+void binds_engine_found(Gateway *gateway, Engine *engine);
+/* Whether a guarded container runs. */
+bool binds_busy(const Gateway *gateway);
+
+/* Judges findings' binds, volumes_from and asked_privileged. It changes nothing on the host or the
+ * engine, and runs before any other step of a container or pod create does. */
+bool binds_judge(Exchange *exchange);
+/* The last step of that create: adds the mounts, forwards it and gives the engine's reply. */
+bool binds_create(Exchange *exchange, Reply *reply);
+/* Forwards the start, restart or init of the container or pod in @inspect, held if it has binds. */
+bool binds_start(Exchange *exchange, const Json *inspect, Reply *reply);
+/* After containers or pods were removed through the gateway, before the client hears of it. */
+void binds_removed(Exchange *exchange);
+/* Makes one container's inspect reply or list entry, in the request's dialect, show its binds as
+ * asked. Called only where LABEL_BINDS appears. */
+void binds_show_as_asked(Exchange *exchange, Json *container);
+
+Handler binds_archive, binds_export;

@@ -1,0 +1,17 @@
+/* The shared image store, the ledger of the project's tags, and builds outside BuildKit. */
+#pragma once
+
+#include "gateway/relay/exchange.h"
+
+int images_open(Gateway *gateway);
+/* Serves every ACTION_IMAGE route. */
+Handler images_serve;
+
+/* These run in a task, need no exchange, and leave a refusal in @judge. */
+
+/* Whether the project may create or move @tag (as a client spells it). */
+bool images_may_tag(Gateway *gateway, Engine *engine, Judge *judge, const char *tag);
+/* After a write: enters in the ledger what @tag now points at. */
+void images_record_tag(Gateway *gateway, Engine *engine, const char *tag);
+bool images_may_push(Judge *judge, const char *reference);
+bool images_may_pull(Judge *judge, const char *reference);

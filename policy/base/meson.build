@@ -1,0 +1,1 @@
+policy_sources += files('arena.c', 'json.c', 'json_codec.c', 'lists.c', 'path.c', 'text.c', 'url.c')

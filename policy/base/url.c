@@ -1,0 +1,73 @@
+#include "policy/base/url.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *url_decode(Arena *arena, Bytes encoded, bool in_query) {
+    char *decoded = arena_alloc(arena, encoded.length + 1);
+    size_t length = 0;
+    for (size_t i = 0; decoded && i < encoded.length; i++) {
+        char next = encoded.data[i];
+        if (next == '%') {
+            if (i + 2 >= encoded.length || !isxdigit((unsigned char)encoded.data[i + 1]) ||
+                !isxdigit((unsigned char)encoded.data[i + 2]))
+                return NULL;
+            next = (char)strtol((char[]){encoded.data[i + 1], encoded.data[i + 2], 0}, NULL, 16);
+            i += 2;
+        } else if (next == '+' && in_query) {
+            next = ' ';
+        }
+        decoded[length++] = next;
+    }
+    return text_is_utf8((Bytes){decoded, length}) ? decoded : NULL;
+}
+
+void url_encode(Text *out, const char *text, const char *keep) {
+    static const char digits[] = "0123456789ABCDEF";
+    while (*text) {
+        size_t plain = 0;
+        while (text[plain] && (isalnum((unsigned char)text[plain]) || strchr("-._~", text[plain]) ||
+                               strchr(keep, text[plain])))
+            plain++;
+        text_add_bytes(out, (Bytes){text, plain});
+        text += plain;
+        if (*text) {
+            unsigned char byte = (unsigned char)*text++;
+            text_add_bytes(out, (Bytes){(char[]){'%', digits[byte >> 4], digits[byte & 15]}, 3});
+        }
+    }
+}
+
+const char *url_escaped(Arena *arena, const char *text) {
+    Text escaped = {.arena = arena};
+    url_encode(&escaped, text, "");
+    return text_string(&escaped);
+}
+
+bool url_parse_query(Arena *arena, const char *query, Pairs *out) {
+    if (strchr(query, ';'))
+        return false;
+    while (*query) {
+        size_t length = strcspn(query, "&"), key_length = strcspn(query, "&=");
+        size_t value_start = key_length + (key_length < length);
+        const char *key = url_decode(arena, (Bytes){query, key_length}, true);
+        const char *value =
+            url_decode(arena, (Bytes){query + value_start, length - value_start}, true);
+        if (!key || !value)
+            return false;
+        if (length)
+            pairs_add(arena, out, key, value);
+        query += length + (query[length] == '&');
+    }
+    return true;
+}
+
+void url_add_query(Text *out, const Pairs *query) {
+    for (size_t i = 0; i < query->count; i++) {
+        text_add_char(out, i ? '&' : '?');
+        url_encode(out, query->items[i].key, "");
+        text_add_char(out, '=');
+        url_encode(out, query->items[i].value, "");
+    }
+}

@@ -1,0 +1,30 @@
+/* A request as the policy understands it. The engine gets this value encoded afresh. */
+#pragma once
+
+#include "policy/base/json.h"
+#include "policy/routes/route.h"
+
+typedef struct {
+    const char *method;
+    const char *path; /* as the client sent it: for messages only */
+    const Route *route;
+    Dialect dialect;
+    const char *version; /* "1.45"; NULL if the client named none */
+    const char *name;    /* the route's `{}`, decoded; later the full ID */
+    Pairs query;         /* allowed keys only, in the table's spelling */
+    Pairs headers;       /* allowed headers only */
+    Json *body;
+} Request;
+
+/* Finds the route of @method and @target, and judges its version, name, query and @headers.
+ * Needs no engine: judge->engine may be NULL. */
+bool request_route(Judge *judge, const char *method, const char *target, const Pairs *headers,
+                   Request *request);
+/* Parses @bytes into request->body, for a route with a JSON body. Nothing, or null, is {}. */
+bool request_decode_body(Judge *judge, Bytes bytes, Request *request);
+/* The target to forward: version prefix, path and query. */
+const char *request_target(const Judge *judge, const Request *request);
+/* Whether a QUERY_BOOL key is there and true. */
+bool request_flag(const Request *request, const char *key);
+/* The API version that the engine will apply. */
+int request_version(const Judge *judge, const Request *request);

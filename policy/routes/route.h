@@ -1,0 +1,101 @@
+/* The shape of the route tables. What no row matches is refused. */
+#pragma once
+
+#include "policy/judge.h"
+
+typedef enum {
+    DIALECT_DOCKER,
+    DIALECT_LIBPOD
+} Dialect;
+
+/* Which handler serves a route. */
+typedef enum {
+    ACTION_DENY,
+    ACTION_RELAY,
+    ACTION_PING,
+    ACTION_INFO,
+    ACTION_EVENTS,
+    ACTION_CREATE,
+    ACTION_INSPECT,
+    ACTION_LIST,
+    ACTION_PRUNE,
+    ACTION_REMOVE,
+    ACTION_RENAME,
+    ACTION_START, /* also restart and init, of containers and pods */
+    ACTION_UPDATE,
+    ACTION_ATTACH,
+    ACTION_EXEC_CREATE,
+    ACTION_EXEC_START,
+    ACTION_STATS, /* libpod's, for several containers or pods */
+    ACTION_CONNECT,
+    ACTION_ARCHIVE,
+    ACTION_EXPORT,
+    ACTION_IMAGE, /* every image, registry and classic build route: see Route.variant */
+    ACTION_GRPC,
+    ACTION_SESSION,
+    ACTION_COUNT
+} Action;
+
+/* What a route's body is. With BODY_NONE the engine gets none, whatever the client sent. */
+typedef enum {
+    BODY_NONE,
+    BODY_UPLOAD, /* opaque and framed afresh */
+    /* JSON from here on */
+    BODY_CONTAINER,
+    BODY_POD,
+    BODY_UPDATE,
+    BODY_EXEC,
+    BODY_EXEC_START,
+    BODY_VOLUME,
+    BODY_NETWORK,
+    BODY_NETWORK_UPDATE,
+    BODY_CONNECT,
+    BODY_DISCONNECT,
+    BODY_COMMIT,
+    BODY_AUTH,
+} BodyKind;
+
+typedef enum {
+    QUERY_DENIED,  /* refused unless empty, zero or false; then dropped */
+    QUERY_IGNORED, /* dropped whatever its value */
+    QUERY_BOOL,    /* forwarded as `true` or `false` */
+    QUERY_NUMBER,
+    QUERY_TEXT,
+    QUERY_FILTERS, /* JSON, forwarded as {"key":{"value":true}} */
+} QueryType;
+
+/* A list of these ends with a NULL name. Names match in any case and go on in this spelling. */
+typedef struct {
+    const char *name;
+    QueryType type;
+    bool repeatable;
+    Rule rule;          /* QUERY_DENIED: RULE_DENIED_QUERY if unset */
+    const char *advice; /* QUERY_DENIED: why, and what to do instead */
+} QueryKey;
+
+enum {
+    ROUTE_DOCKER_ONLY = 1 << 0, /* not under /libpod */
+    ROUTE_LIBPOD_ONLY = 1 << 1,
+    ROUTE_PATIENT = 1 << 2,      /* the engine may be silent for as long as it likes */
+    ROUTE_CHANGES = 1 << 3,      /* changes state: audited */
+    ROUTE_OWNER_ONLY = 1 << 4,   /* refused on a `shared` object */
+    ROUTE_SLASHED_NAME = 1 << 5, /* the name may hold slashes, as an image's does */
+    ROUTE_CREDENTIALS = 1 << 6,  /* X-Registry-Auth and X-Registry-Config pass */
+};
+
+/* A table of these ends with a NULL path. */
+typedef struct {
+    const char *methods; /* "GET HEAD"; NULL for any */
+    /* After the version and /libpod. `{}` is the name; a final `*` is any rest (ACTION_DENY). */
+    const char *path;
+    Action action;
+    ObjectKind object; /* what the route is about; its name is resolved before the handler runs */
+    unsigned flags;
+    const QueryKey *query;
+    BodyKind body;
+    int variant;        /* for a handler that serves several rows */
+    const char *advice; /* ACTION_DENY: why, and what to do instead */
+} Route;
+
+extern const Route system_routes[], container_routes[], resource_routes[], image_routes[],
+    denied_routes[];
