@@ -21,7 +21,9 @@ def pytest_addoption(parser):
 
 
 def pytest_generate_tests(metafunc):
-    if "engine" not in metafunc.fixturenames:
+    markers = metafunc.definition.iter_markers("parametrize")
+    explicit = any(marker.kwargs.get("indirect") == ["engine"] for marker in markers)
+    if explicit or "engine" not in metafunc.fixturenames:
         return
     marker = metafunc.definition.get_closest_marker("engines")
     wanted = marker.args if marker else ENGINES

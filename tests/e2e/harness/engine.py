@@ -1,7 +1,9 @@
 """A real engine, run by tests/engines."""
 
+import contextlib
 import os
 import subprocess
+import threading
 from pathlib import Path
 
 from . import process
@@ -79,6 +81,24 @@ class Engine(Endpoint):
         url = f"http://127.0.0.1:{port}{path}"
         result = self.exec("/usr/bin/curl", "-sf", "--max-time", "10", url, check=False)
         return result.stdout if result.returncode == 0 else None
+
+    @contextlib.contextmanager
+    def health_checks(self):
+        """Podman leaves running health checks to systemd timers; stand in for those."""
+        done = threading.Event()
+
+        def tick():
+            while self.is_podman and not done.wait(0.5):
+                for container in self.api.get("/containers/json").json():
+                    self.api.get(f"/v4.0.0/libpod/containers/{container['Id']}/healthcheck")
+
+        timer = threading.Thread(target=tick)
+        timer.start()
+        try:
+            yield
+        finally:
+            done.set()
+            timer.join()
 
     def remove(self, label=None):
         """Remove the containers, pods, networks and volumes with `label`, or all of them."""
