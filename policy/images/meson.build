@@ -1,1 +1,1 @@
-policy_sources += files('routes.c')
+policy_sources += files('reference.c', 'routes.c')
