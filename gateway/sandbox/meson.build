@@ -1,0 +1,1 @@
+gateway_sources += files('denials.c', 'settings_files.c')
