@@ -47,6 +47,7 @@ class Endpoint:
             "XDG_CONFIG_HOME": str(self.home / ".config"),
             "XDG_STATE_HOME": str(self.home / ".local/state"),
             "XDG_RUNTIME_DIR": str(self.home / "run"),
+            "CONTAINER_GATEWAY_MANAGED_SETTINGS": str(self.home / "managed"),
         }
 
     @property
