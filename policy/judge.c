@@ -64,6 +64,13 @@ const char *judge_message(const Judge *judge) {
                         rule_name(verdict->rule), verdict->detail);
 }
 
+const char *engine_version_for(const EngineTraits *engine, Arena *arena, bool libpod) {
+    int version = engine->version;
+    return libpod ? arena_format(arena, "%d.%d.%d", version / VERSION(1, 0, 0),
+                                 version / VERSION(0, 1, 0) % 1000, version % 1000)
+                  : engine->api_version_text;
+}
+
 int version_parse(const char *text) {
     int version = 0;
     for (int part = 0; part < 3; part++) {

@@ -45,5 +45,7 @@ void judge_warn(Judge *judge, const char *format, ...) FORMAT(2, 3);
 /* The line that the client prints for a refusal or failure. */
 const char *judge_message(const Judge *judge);
 
+/* The newest version of the Docker-style or the libpod API, as a path spells it. */
+const char *engine_version_for(const EngineTraits *engine, Arena *arena, bool libpod);
 /* "26.1.5+dfsg1" as VERSION(26, 1, 5); 0 if it does not start with a number. */
 int version_parse(const char *text);

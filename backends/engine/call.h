@@ -30,7 +30,9 @@ typedef struct {
 typedef struct {
     Engine *engine;
     HttpReader reader;
+    Socket *client;
     uint64_t timeout;
+    int64_t upload_left;
     bool chunked, upload_cut, reusable;
     Bytes repeatable; /* the whole request, if it may be sent again on a stale connection */
 } Call;
@@ -45,6 +47,8 @@ int call_read_head(Call *call, Arena *arena, Reply *reply);
 int call_read_rest(Call *call, Arena *arena, Reply *reply);
 /* Pools the connection if its reply was read to the end, else closes it. */
 void call_close(Call *call);
+/* From now on the call is cut if @client goes away. NULL undoes it, as closing does. */
+void call_serve_client(Call *call, Socket *client);
 /* Hands over the connection after a 101. */
 Socket *call_detach(Call *call);
 

@@ -9,7 +9,7 @@
 #define GATEWAY_HEADER "Container-Gateway"
 
 enum {
-    ENGINE_POOL_MAX = 8,
+    ENGINE_POOL_MAX = 32,
     ENGINE_PATH_MAX = 256
 };
 
@@ -29,12 +29,12 @@ struct Engine {
     EngineSetup setup;
     bool present, ever_present;
     char path[ENGINE_PATH_MAX];
-    EngineTraits traits; /* valid once it was present */
-    const char *problem; /* why the last search failed */
+    EngineTraits traits;               /* valid once it was present */
+    char problem[ENGINE_PATH_MAX * 2]; /* why the last search failed */
+    uint64_t socket_identity;          /* a new socket file may be another version */
+    unsigned searches;
     TaskLock search_lock;
-    struct IdleConnection {
-        Socket *socket;
-    } pool[ENGINE_POOL_MAX];
+    Socket *pool[ENGINE_POOL_MAX];
 };
 
 void engine_init(Engine *engine, EngineKind sought, const EngineSetup *setup);

@@ -1,0 +1,1 @@
+backends_sources += files('call.c', 'engine.c', 'pool.c')

@@ -1,0 +1,1 @@
+backends_sources += files('parser.c', 'reader.c', 'writer.c')

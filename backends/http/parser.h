@@ -46,8 +46,7 @@ typedef struct {
     size_t framing_size; /* of the head, or of what has come since the last body byte */
     /* While the head is read: */
     HttpHead *head;
-    Text token;
-    const char *field;
+    Text tokens; /* the target, then each name and value, with a NUL after each */
     /* While a feed lasts: */
     char *body;
     size_t body_length;

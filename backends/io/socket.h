@@ -34,6 +34,7 @@ void socket_end(Socket *socket);
 /* Makes its reads end and its writes fail, now and later. Waiting or parked tasks learn of it
  * from the loop, never inside this call. */
 void socket_abort(Socket *socket);
+bool socket_is_aborted(const Socket *socket);
 /* Whether the peer has closed both directions. */
 bool socket_hung_up(const Socket *socket);
 /* Aborts @other (NULL to undo) if @socket's peer goes away while nobody reads from it. */

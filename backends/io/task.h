@@ -24,8 +24,11 @@ int task_run(TaskBody *body, void *data);
 Task *task_current(void);
 /* Until task_wake (true) or the time-out (false). */
 bool task_wait(uint64_t timeout);
-/* Runs a waiting @task at once, up to its next wait or its end. */
+/* Runs a waiting @task at once, up to its next wait or its end. Ignores any other, and NULL. */
 void task_wake(Task *task);
+/* For several waits under one time-out. */
+uint64_t task_deadline(uint64_t timeout);
+uint64_t task_time_left(uint64_t deadline);
 void task_sleep(uint64_t milliseconds);
 /* Runs blocking work on libuv's thread pool, and waits for it. */
 void task_offload(TaskBody *work, void *data);

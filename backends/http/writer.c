@@ -1,0 +1,93 @@
+#include "backends/http/writer.h"
+
+#include <string.h>
+
+enum {
+    DIGITS_MAX = 24
+};
+
+/* Written backwards from @end; printf would be a good part of a small request's cost. */
+static Bytes spell(char *end, uint64_t number, unsigned base) {
+    char *start = end;
+    do {
+        *--start = TEXT_HEX[number % base];
+    } while (number /= base);
+    return (Bytes){start, (size_t)(end - start)};
+}
+
+static void add_number(Text *text, uint64_t number) {
+    char digits[DIGITS_MAX];
+    text_add_bytes(text, spell(digits + sizeof digits, number, 10));
+}
+
+void http_add_header(Text *head, const char *name, const char *value) {
+    text_add(head, name);
+    text_add(head, ": ");
+    text_add_bytes(head, (Bytes){value, strcspn(value, "\r\n")});
+    text_add(head, "\r\n");
+}
+
+void http_add_framing(Text *head, int64_t length) {
+    if (length == HTTP_CHUNKED) {
+        text_add(head, "Transfer-Encoding: chunked\r\n");
+    } else if (length >= 0) {
+        text_add(head, "Content-Length: ");
+        add_number(head, (uint64_t)length);
+        text_add(head, "\r\n");
+    }
+}
+
+static const char *reason_of(int status) {
+    static const struct {
+        int status;
+        const char *reason;
+    } reasons[] = {
+        {200, "OK"},
+        {201, "Created"},
+        {204, "No Content"},
+        {101, "UPGRADED"}, /* the engines' spelling, which some clients match */
+        {304, "Not Modified"},
+        {400, "Bad Request"},
+        {403, "Forbidden"},
+        {404, "Not Found"},
+        {408, "Request Timeout"},
+        {409, "Conflict"},
+        {413, "Content Too Large"},
+        {431, "Request Header Fields Too Large"},
+        {500, "Internal Server Error"},
+        {502, "Bad Gateway"},
+        {503, "Service Unavailable"},
+    };
+    for (size_t i = 0; i < COUNT(reasons); i++)
+        if (reasons[i].status == status)
+            return reasons[i].reason;
+    return status < 400 ? "OK" : "Error";
+}
+
+void http_add_status_line(Text *head, int status) {
+    text_add(head, "HTTP/1.1 ");
+    add_number(head, (uint64_t)status);
+    text_add(head, " ");
+    text_add(head, reason_of(status));
+    text_add(head, "\r\n");
+}
+
+int http_write(Socket *socket, const HttpOutput *output, uint64_t timeout) {
+    Bytes parts[4];
+    size_t count = 0;
+    char size_line[DIGITS_MAX + 2] = {[DIGITS_MAX] = '\r', '\n'};
+    bool framed = output->chunked && output->piece.length;
+    if (output->head.length)
+        parts[count++] = output->head;
+    if (framed) {
+        parts[count] = spell(size_line + DIGITS_MAX, output->piece.length, 16);
+        parts[count++].length += 2;
+    }
+    if (output->piece.length)
+        parts[count++] = output->piece;
+    if (output->chunked && output->last)
+        parts[count++] = bytes_of(framed ? "\r\n" HTTP_LAST_CHUNK : HTTP_LAST_CHUNK);
+    else if (framed)
+        parts[count++] = bytes_of("\r\n");
+    return count ? socket_write(socket, parts, count, timeout) : 0;
+}
