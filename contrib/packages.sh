@@ -54,12 +54,15 @@ install_build_packages() {
             llhttp=libllhttp-dev
         fi
         install_packages gcc libc6-dev meson ninja-build pkg-config libuv1-dev "$llhttp" libyajl-dev \
-            libyaml-dev libnghttp2-dev libprotobuf-c-dev protobuf-c-compiler libarchive-dev "$@" ;;
+            libyaml-dev libnghttp2-dev libprotobuf-c-dev protobuf-c-compiler libarchive-dev \
+            libsodium-dev "$@" ;;
     dnf)
         install_packages gcc meson ninja-build pkgconf-pkg-config libuv-devel llhttp-devel yajl-devel \
-            libyaml-devel libnghttp2-devel protobuf-c-devel protobuf-c-compiler libarchive-devel "$@" ;;
+            libyaml-devel libnghttp2-devel protobuf-c-devel protobuf-c-compiler libarchive-devel \
+            libsodium-devel "$@" ;;
     brew)
-        install_packages meson ninja pkgconf libuv llhttp yajl libyaml libnghttp2 protobuf-c libarchive
+        install_packages meson ninja pkgconf libuv llhttp yajl libyaml libnghttp2 protobuf-c libarchive \
+            libsodium
         # Homebrew keeps libarchive off the search path, as macOS has a copy without headers.
         PKG_CONFIG_PATH=$(brew --prefix libarchive)/lib/pkgconfig:${PKG_CONFIG_PATH:-}
         export PKG_CONFIG_PATH ;;
