@@ -39,6 +39,11 @@ bool binds_create(Exchange *exchange, Reply *reply) {
     return exchange_call(exchange, reply);
 }
 
+bool binds_admit(Exchange *exchange) {
+    (void)exchange;
+    return true;
+}
+
 bool binds_start(Exchange *exchange, const Json *inspect, Reply *reply) {
     (void)inspect;
     return exchange_call(exchange, reply);

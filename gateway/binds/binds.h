@@ -16,6 +16,9 @@ bool binds_busy(const Gateway *gateway);
 bool binds_judge(Exchange *exchange);
 /* The last step of that create: adds the mounts, forwards it and gives the engine's reply. */
 bool binds_create(Exchange *exchange, Reply *reply);
+/* Before the handler of any request whose route names a container or pod, once that is resolved.
+ * Podman mounts at attach, and unpause, stop and kill would wake a container that lost a guard. */
+bool binds_admit(Exchange *exchange);
 /* Forwards the start, restart or init of the container or pod in @inspect, held if it has binds. */
 bool binds_start(Exchange *exchange, const Json *inspect, Reply *reply);
 /* After containers or pods were removed through the gateway, before the client hears of it. */
