@@ -32,8 +32,7 @@ static void complain(Collector *collector, const char *cause) {
                      text_printable(arena, collector->file->path), text_printable(arena, cause));
 }
 
-/* Resolves the links in as much of @path as exists. */
-static const char *resolve(Arena *arena, const char *path) {
+const char *denials_resolve(Arena *arena, const char *path) {
     char resolved[PATH_MAX];
     char *known = arena_copy(arena, path);
     while (!realpath(known, resolved)) {
@@ -53,14 +52,10 @@ static void prepend(Arena *arena, Denial **list, const char *base, Strings glob)
     *list = denial;
 }
 
-static void add_pattern(Collector *collector, Denial **list, const char *anchor,
-                        const char *pattern) {
-    Arena *arena = collector->arena;
+static bool add_as_written(Arena *arena, Denial **list, const char *anchor, const char *pattern) {
     Strings parts = strings_split(arena, path_clean(arena, pattern), '/'), glob = {0};
-    if (strlen(pattern) >= PATH_MAX || parts.count > GLOB_PARTS_MAX) {
-        complain(collector, arena_format(arena, "the path \"%.40s...\" is too long", pattern));
-        return;
-    }
+    if (strlen(pattern) >= PATH_MAX || parts.count > GLOB_PARTS_MAX)
+        return false;
     while (parts.count && text_equals(parts.items[parts.count - 1], "**"))
         parts.count--;
     const char *base = anchor;
@@ -70,13 +65,35 @@ static void add_pattern(Collector *collector, Denial **list, const char *anchor,
         else
             base = path_join(arena, base, parts.items[i]);
     }
-    base = path_clean(arena, base);
-    prepend(arena, list, base, glob);
-    const char *resolved = resolve(arena, base);
+    prepend(arena, list, path_clean(arena, base), glob);
+    return true;
+}
+
+/* Lists the first of @list again, with its links resolved. */
+static void add_resolved(Arena *arena, Denial **list) {
+    const char *resolved = *list ? denials_resolve(arena, (*list)->base) : NULL;
+    if (resolved && !text_equals(resolved, (*list)->base))
+        prepend(arena, list, resolved, (*list)->glob);
+}
+
+bool denials_add(Arena *arena, Denial **list, const char *anchor, const char *pattern) {
+    if (!add_as_written(arena, list, anchor, pattern))
+        return false;
+    add_resolved(arena, list);
+    return true;
+}
+
+static void add_pattern(Collector *collector, Denial **list, const char *anchor,
+                        const char *pattern) {
+    Arena *arena = collector->arena;
+    if (!add_as_written(arena, list, anchor, pattern)) {
+        complain(collector, arena_format(arena, "the path \"%.40s...\" is too long", pattern));
+        return;
+    }
     /* A link that the agent can plant must not lift a denial. */
     bool lifts = list == &collector->denials->reopened;
-    if (!text_equals(resolved, base) && !(lifts && path_under(base, collector->settings->root)))
-        prepend(arena, list, resolved, glob);
+    if (!(lifts && *list && path_under((*list)->base, collector->settings->root)))
+        add_resolved(arena, list);
 }
 
 /* `/x` and `//x` are absolute here. */
@@ -171,7 +188,7 @@ static void collect_file(Collector *collector) {
     }
 
     /* The sandbox also protects the target of a settings file that is a link. */
-    const char *target = resolve(collector->arena, collector->file->path);
+    const char *target = denials_resolve(collector->arena, collector->file->path);
     if (!text_equals(target, collector->file->path))
         prepend(collector->arena, &denials->write, target, (Strings){0});
 }

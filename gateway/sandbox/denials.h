@@ -28,6 +28,10 @@ bool denials_load(Arena *arena, const char *home, const char *root, Denials *den
                   const char **problem);
 bool denials_collect(Arena *arena, const Settings *settings, Denials *denials,
                      const char **problem);
+/* Adds @pattern, taken from the absolute @anchor, to @list. False if it is too long. */
+bool denials_add(Arena *arena, Denial **list, const char *anchor, const char *pattern);
+/* Resolves the links in as much of the absolute @path as exists. */
+const char *denials_resolve(Arena *arena, const char *path);
 
 /* These take a clean absolute path, look at no file system and allocate nothing. */
 

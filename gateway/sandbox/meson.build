@@ -1,1 +1,1 @@
-gateway_sources += files('denials.c', 'settings_files.c')
+gateway_sources += files('denials.c', 'lint.c', 'proposal.c', 'settings_files.c')

@@ -125,3 +125,15 @@ const char *settings_path(Arena *arena, const Settings *settings, const Settings
         return path_clean(arena, arena_format(arena, "%s%s", settings->home, entry + 1));
     return path_clean(arena, path_join(arena, file->anchor, entry));
 }
+
+const Json *settings_value(const Settings *settings, const char **path, const char *section,
+                           const char *key) {
+    const Json *strongest = NULL;
+    for (const SettingsFile *file = settings->files; file; file = file->next) {
+        const Json *value = JSON_AT(file->content, section, key);
+        if (value && path)
+            *path = file->path;
+        strongest = value ? value : strongest;
+    }
+    return strongest;
+}

@@ -29,3 +29,6 @@ Json *settings_parse(Arena *arena, Bytes bytes, const char **problem);
 /* An entry of a `sandbox` path list in @file, made absolute and clean. It may hold globs. */
 const char *settings_path(Arena *arena, const Settings *settings, const SettingsFile *file,
                           const char *entry);
+/* The value of @section.@key that wins, or NULL. *@path, if asked for, is its file. */
+const Json *settings_value(const Settings *settings, const char **path, const char *section,
+                           const char *key);

@@ -1,0 +1,1 @@
+fuzz_targets += ['bridge_frames', 'settings_file']

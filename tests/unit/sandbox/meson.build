@@ -1,0 +1,1 @@
+unit_tests += ['denials', 'link', 'lint', 'proposal', 'wire']

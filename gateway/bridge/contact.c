@@ -1,0 +1,85 @@
+#include "gateway/bridge/contact.h"
+
+#include "gateway/state/files.h"
+#include "policy/base/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sodium.h>
+#include <string.h>
+#include <sys/file.h>
+
+/* Above the ports that Linux hands out by itself, and above those that services use. */
+enum {
+    PORT_FIRST = 61000,
+    PORT_UNPRIVILEGED = 1024
+};
+
+uint16_t contact_parse_port(const char *text) {
+    int64_t port = 0;
+    bool valid = text_to_integer(text, &port) && port >= PORT_UNPRIVILEGED && port <= UINT16_MAX;
+    return valid ? (uint16_t)port : 0;
+}
+
+uint16_t contact_port(Arena *arena, const Settings *settings, const char **problem) {
+    const char *file = NULL;
+    const Json *chosen = settings_value(settings, &file, "env", CONTACT_PORT_VARIABLE);
+    if (!chosen)
+        return (uint16_t)(PORT_FIRST + text_hash(settings->root) % (UINT16_MAX + 1 - PORT_FIRST));
+    uint16_t port = contact_parse_port(chosen->text);
+    if (!port)
+        *problem = arena_format(arena, CONTACT_PORT_VARIABLE " in %s must be from 1024 to 65535",
+                                text_printable(arena, file));
+    return port;
+}
+
+const char *contact_entry(Arena *arena, uint16_t port) {
+    return arena_format(arena, CONTACT_ADDRESS ":%u", port);
+}
+
+bool contact_allowed(Arena *arena, const Settings *settings, uint16_t port) {
+    const char *wanted = contact_entry(arena, port);
+    for (const SettingsFile *file = settings->files; file; file = file->next)
+        JSON_EACH(entry, JSON_AT(file->content, "sandbox", "network", "allowedDomains"))
+            if (text_equals(json_text(entry), wanted))
+                return true;
+    return false;
+}
+
+bool contact_parse_secret(Contact *contact, const char *hex) {
+    size_t size = sizeof contact->secret;
+    return hex && strlen(hex) == 2 * size &&
+           sodium_hex2bin(contact->secret, size, hex, 2 * size, NULL, NULL, NULL) == 0;
+}
+
+const char *contact_format_secret(Arena *arena, const Contact *contact) {
+    char hex[2 * CONTACT_SECRET_SIZE + 1];
+    sodium_bin2hex(hex, sizeof hex, contact->secret, sizeof contact->secret);
+    return arena_copy(arena, hex);
+}
+
+int contact_read_secret(Contact *contact, const char *directory) {
+    SCOPED(arena_deinit) Arena arena = {0};
+    Bytes hex;
+    int error = file_read(&arena, AT_FDCWD, path_join(&arena, directory, CONTACT_SECRET_FILE),
+                          O_NOFOLLOW, 2 * sizeof contact->secret, &hex);
+    if (error)
+        return error;
+    return contact_parse_secret(contact, hex.data) ? 0 : -EINVAL;
+}
+
+int contact_keep_secret(Contact *contact, const char *directory) {
+    /* A hook and the daemon may both come here first. */
+    SCOPED(file_close) int lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (lock < 0 || flock(lock, LOCK_EX) < 0)
+        return -errno;
+    int error = contact_read_secret(contact, directory);
+    if (error != -ENOENT && error != -EINVAL && error != -EFBIG)
+        return error;
+    if (sodium_init() < 0)
+        return -EIO;
+    randombytes_buf(contact->secret, sizeof contact->secret);
+    SCOPED(arena_deinit) Arena arena = {0};
+    const char *hex = contact_format_secret(&arena, contact);
+    return arena.failed ? -ENOMEM : file_replace(lock, CONTACT_SECRET_FILE, bytes_of(hex), 0600);
+}

@@ -1,0 +1,91 @@
+#include "gateway/bridge/handshake.h"
+
+#include <sodium.h>
+#include <string.h>
+
+enum {
+    PROTOCOL_VERSION = 1
+};
+
+/* Each proof covers its step and the port, so none can stand in for another. */
+typedef enum {
+    STEP_GREETING = 1,
+    STEP_CHALLENGE,
+    STEP_RESPONSE
+} Step;
+
+typedef struct {
+    unsigned char step, port[2];
+    Greeting greeting;
+    unsigned char challenge[HANDSHAKE_NONCE_SIZE];
+} Transcript;
+
+typedef struct {
+    Socket *socket;
+    const Contact *contact;
+    uint64_t deadline;
+    Transcript transcript;
+} Talk;
+
+static Talk talk_begin(Socket *socket, const Contact *contact) {
+    return (Talk){.socket = socket,
+                  .contact = contact,
+                  .deadline = task_deadline(HANDSHAKE_TIMEOUT),
+                  .transcript.port = {(unsigned char)(contact->port >> 8),
+                                      (unsigned char)(contact->port & 0xff)}};
+}
+
+/* A message is a @field of the transcript, then the proof of the transcript so far. */
+static bool say(Talk *talk, Step step, const void *field, size_t size) {
+    unsigned char proof[crypto_auth_hmacsha256_BYTES];
+    talk->transcript.step = (unsigned char)step;
+    crypto_auth_hmacsha256(proof, (const unsigned char *)&talk->transcript, sizeof(Transcript),
+                           talk->contact->secret);
+    Bytes parts[] = {{field, size}, {(const char *)proof, sizeof proof}};
+    return socket_write(talk->socket, parts, COUNT(parts), HANDSHAKE_TIMEOUT) >= 0;
+}
+
+static bool hear(Talk *talk, Step step, void *field, size_t size) {
+    while (socket_input(talk->socket).length < size + crypto_auth_hmacsha256_BYTES)
+        if (socket_fill(talk->socket, task_time_left(talk->deadline)) <= 0)
+            return false;
+    const unsigned char *message = (const unsigned char *)socket_input(talk->socket).data;
+    memcpy(field, message, size);
+    talk->transcript.step = (unsigned char)step;
+    int forged =
+        crypto_auth_hmacsha256_verify(message + size, (const unsigned char *)&talk->transcript,
+                                      sizeof(Transcript), talk->contact->secret);
+    socket_consume(talk->socket, size + crypto_auth_hmacsha256_BYTES);
+    return !forged;
+}
+
+bool handshake_prepare(Greeting greetings[LANES]) {
+    if (sodium_init() < 0)
+        return false;
+    Greeting greeting = {.version = PROTOCOL_VERSION};
+    randombytes_buf(greeting.link, sizeof greeting.link);
+    for (; greeting.lane < LANES; greeting.lane++)
+        greetings[greeting.lane] = greeting;
+    return true;
+}
+
+bool handshake_greet(Socket *socket, const Contact *contact, const Greeting *greeting) {
+    Talk talk = talk_begin(socket, contact);
+    Transcript *transcript = &talk.transcript;
+    transcript->greeting = *greeting;
+    return say(&talk, STEP_GREETING, greeting, sizeof *greeting) &&
+           hear(&talk, STEP_CHALLENGE, transcript->challenge, sizeof transcript->challenge) &&
+           say(&talk, STEP_RESPONSE, transcript, 0);
+}
+
+bool handshake_answer(Socket *socket, const Contact *contact, Greeting *greeting) {
+    Talk talk = talk_begin(socket, contact);
+    Transcript *transcript = &talk.transcript;
+    if (!hear(&talk, STEP_GREETING, &transcript->greeting, sizeof *greeting) || sodium_init() < 0)
+        return false;
+    *greeting = transcript->greeting;
+    randombytes_buf(transcript->challenge, sizeof transcript->challenge);
+    return greeting->version == PROTOCOL_VERSION && greeting->lane < LANES &&
+           say(&talk, STEP_CHALLENGE, transcript->challenge, sizeof transcript->challenge) &&
+           hear(&talk, STEP_RESPONSE, transcript, 0);
+}

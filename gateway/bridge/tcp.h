@@ -1,0 +1,11 @@
+/* TCP sockets at numeric addresses. Errors are negative errno. */
+#pragma once
+
+#include "backends/io/socket.h"
+
+/* A descriptor that already listens. It needs no event loop. */
+int tcp_listen(const char *address, uint16_t port);
+/* In a task. */
+int tcp_connect(const char *address, uint16_t port, uint64_t timeout, Socket **out);
+/* Sends small writes at once. */
+void tcp_hurry(Socket *socket);
