@@ -1,1 +1,2 @@
-gateway_sources += files('buildkit.c')
+gateway_dependencies += dependency('libnghttp2', include_type: 'system')
+gateway_sources += files('build.c', 'buildkit.c', 'channel.c', 'errand.c', 'owned.c', 'stream.c')

@@ -1,0 +1,24 @@
+/* What BuildKit holds for this project that a name alone cannot show: its sessions, and the blobs
+ * that its history mentions. Each list forgets its oldest entry when it is full. */
+#pragma once
+
+#include "backends/io/task.h"
+
+enum {
+    OWNED_MAX = 1024,
+    OWNED_NAME_SIZE = 72 /* "sha256:", 64 digits and NUL */
+};
+
+typedef struct OwnedWaiter OwnedWaiter;
+
+/* Zeroed is empty. */
+typedef struct {
+    size_t added;
+    OwnedWaiter *waiters;
+    char names[OWNED_MAX][OWNED_NAME_SIZE];
+} Owned;
+
+void owned_add(Owned *owned, const char *name);
+bool owned_has(const Owned *owned, const char *name);
+/* In a task: as owned_has, but waits up to @timeout for @name to be added. */
+bool owned_await(Owned *owned, const char *name, uint64_t timeout);

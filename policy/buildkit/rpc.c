@@ -1,0 +1,81 @@
+#include "policy/buildkit/rpc.h"
+
+#include "policy/buildkit/names.h"
+
+#include <string.h>
+
+#define BUILD_HEADER "buildkit-controlapi-buildid"
+
+static const Pair fixed_headers[] = {
+    {":method", "POST"},         {":scheme", "http"},
+    {":authority", "localhost"}, {"content-type", "application/grpc"},
+    {"te", "trailers"},
+};
+static const char *const passed_headers[] = {"grpc-timeout", "traceparent"};
+
+static const RpcMethod *find_method(const char *path) {
+    for (const RpcMethod *method = rpc_methods; method->path; method++)
+        if (text_equals(path, method->path))
+            return method;
+    return NULL;
+}
+
+bool rpc_route(Judge *judge, const Pairs *headers, Rpc *rpc) {
+    const char *path = pairs_get(headers, ":path");
+    const char *type = pairs_get(headers, "content-type");
+    if (!path || !text_equals(pairs_get(headers, ":method"), "POST") ||
+        !text_among(type, "application/grpc application/grpc+proto"))
+        return judge_refuse(judge, RULE_MALFORMED,
+                            "a call on /grpc must be a POST of application/grpc");
+    rpc->method = find_method(path);
+    if (!rpc->method)
+        return judge_refuse(judge, RULE_UNKNOWN_ENDPOINT,
+                            "the BuildKit call %s is not known to this release", path);
+    if (rpc->method->kind == RPC_DENY)
+        return judge_refuse(judge, RULE_DENIED_ENDPOINT, "the BuildKit call %s %s", path,
+                            rpc->method->advice);
+
+    pairs_add(judge->arena, &rpc->headers, ":path", rpc->method->path);
+    for (size_t i = 0; i < COUNT(fixed_headers); i++)
+        pairs_add(judge->arena, &rpc->headers, fixed_headers[i].key, fixed_headers[i].value);
+    for (size_t i = 0; i < COUNT(passed_headers); i++) {
+        const char *value = pairs_get(headers, passed_headers[i]);
+        if (text_made_of(value, TEXT_ALNUM "-"))
+            pairs_add(judge->arena, &rpc->headers, passed_headers[i], value);
+    }
+    if (!rpc->method->within_build)
+        return true;
+    rpc->build = names_build_for_engine(judge, pairs_get(headers, BUILD_HEADER));
+    if (rpc->build)
+        pairs_add(judge->arena, &rpc->headers, BUILD_HEADER, rpc->build);
+    return rpc->build != NULL;
+}
+
+bool rpc_judge(Judge *judge, Bytes message, Rpc *rpc) {
+    const RpcMethod *method = rpc->method;
+    if (method->kind == RPC_DISCARD)
+        return true;
+    /* The call may last for hours, and needs only the encoded form. */
+    SCOPED(arena_deinit) Arena scratch = {0};
+    ProtobufCMessage *request = message_decode(judge, &scratch, method->request, message);
+    if (!request || (method->check && !method->check(judge, rpc, request)) ||
+        !message_judge_unknown(judge, request))
+        return false;
+    rpc->frame = frame_encode(judge->arena, request);
+    return !judge->arena->failed || judge_fail(judge, 500, "out of memory");
+}
+
+bool rpc_need(Judge *judge, Strings *needs, const char *item) {
+    if (strings_have(needs, item))
+        return true;
+    if (needs->count == RPC_NEEDS_MAX)
+        return judge_fail(judge, 413, "a build names more than %d tags, caches or sessions",
+                          RPC_NEEDS_MAX);
+    strings_add(judge->arena, needs, arena_copy(judge->arena, item));
+    return true;
+}
+
+bool rpc_need_session(Judge *judge, Rpc *rpc, const char *reference) {
+    return !reference || !*reference ||
+           rpc_need(judge, &rpc->sessions, names_session_id(reference));
+}
