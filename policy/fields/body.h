@@ -3,6 +3,15 @@
 
 #include "policy/routes/request.h"
 
+/* Clients cannot take names that start like this: the gateway's own objects have them. */
+#define INTERNAL_NAME_PREFIX "magpie-pin-"
+
+enum {
+    BODY_MOUNTS_MAX = 256,
+    BODY_REFERENCES_MAX = 512,
+    BODY_CARRIED_MAX = 1024 /* ports that -P publishes; variables and labels taken from an image */
+};
+
 /* An object that the body names. The gateway checks that the project may use it, and puts the
  * full ID in the name's place. */
 typedef struct Reference {
@@ -43,6 +52,7 @@ typedef struct {
     const char *name;      /* of the object to create, if the client chose one */
     const char *image;
     bool anonymous_volumes; /* the body asks for some */
+    bool publish_all;       /* -P was asked and removed: body_judge_image publishes the ports */
     /* Privileged was asked and removed. Only a container whose one bind is the engine's socket
      * may go on: see body_refuse_privileged. */
     bool asked_privileged;
@@ -55,6 +65,10 @@ bool body_judge(Judge *judge, Request *request, Findings *findings);
 /* Second step of a container create, given the image's inspect reply: what the image carries
  * (environment, labels, ports to publish). Sets findings->anonymous_volumes if it declares any. */
 bool body_judge_image(Judge *judge, Request *request, const Json *image, Findings *findings);
+/* Whether a new or renamed object may have @name. NULL and "" leave the choice to the engine. */
+bool body_judge_name(Judge *judge, ObjectKind kind, const char *name);
+/* Whether @name means the engine's default bridge, for which project->network stands in. */
+bool body_is_default_network(const Judge *judge, const char *name);
 /* Always false: the refusal for findings->asked_privileged. */
 bool body_refuse_privileged(Judge *judge);
 /* At start: whether today's policy still grants what LABEL_ALLOWANCES in @labels records. */

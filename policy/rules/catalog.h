@@ -24,7 +24,7 @@ typedef enum {
 } Trouble;
 
 enum {
-    CATALOG_SIGNS_MAX = 6
+    CATALOG_SIGNS_MAX = 8
 };
 
 /* Texts are single paragraphs of Markdown that also read well in a terminal. */

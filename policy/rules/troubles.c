@@ -76,7 +76,9 @@ static const CatalogEntry troubles[TROUBLE_COUNT] = {
                 "`container-gateway serve --daemon` in the project, outside the sandbox.",
          .signs = {"cannot connect to the docker daemon", "failed to connect to the docker API",
                    "cannot connect to podman", "unable to connect to podman",
-                   "could not find a working container runtime"}},
+                   "could not find a working container runtime",
+                   "container-gateway: the gateway does not listen",
+                   "container-gateway: *did not prove to be"}},
     [TROUBLE_RELATIVE_URL] =
         {.name = "relative-url",
          .symptom = "The gateway runs, yet no client connects, and the variable starts `unix://.`.",
