@@ -1,0 +1,1 @@
+backends_sources += files('discovery.c')

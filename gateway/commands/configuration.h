@@ -4,6 +4,7 @@
 #include "backends/io/log.h"
 #include "gateway/commands/command.h"
 #include "gateway/gateway.h"
+#include "policy/base/json.h"
 
 extern const Flag serve_flags[];
 
@@ -22,6 +23,9 @@ typedef struct {
 /* Ignores flags that are not `serve`'s. Returns NULL or the problem. */
 const char *serve_options_read(Arena *arena, const char *home, const Pairs *flags,
                                ServeOptions *options);
+/* Flags as a list of "--name=value", and back. */
+Json *serve_flags_encode(Arena *arena, const Pairs *flags);
+Pairs serve_flags_decode(Arena *arena, const Json *list);
 
 /* Reads the policy, resolves its roots and refuses what would be unsafe to serve. Gives a
  * reference in *@out, and adds to @warnings. Returns NULL or the problem. */

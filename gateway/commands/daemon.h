@@ -5,7 +5,16 @@
 #include "gateway/commands/command.h"
 #include "policy/base/json.h"
 
+#include <signal.h>
 #include <sys/types.h>
+
+/* A reload's flags wait in this file of the state directory. */
+#define RELOAD_FILE "reload.json"
+#define DAEMON_LOG "daemon.log"
+
+#define SIGNAL_RELOAD SIGHUP
+#define SIGNAL_RELEASE SIGUSR1
+#define SIGNAL_PROBE SIGUSR2
 
 typedef enum {
     STARTER_USER,
@@ -13,6 +22,10 @@ typedef enum {
     STARTER_SERVICE, /* never leaves by itself */
     STARTERS
 } Starter;
+
+extern const char *const starter_names[STARTERS];
+/* STARTER_USER for an unknown @name. */
+Starter starter_find(const char *name);
 
 typedef struct {
     bool running;
@@ -35,9 +48,16 @@ int daemon_start(const Invocation *invocation, Starter starter, const char **sai
 /* After a session has left: a daemon that a hook started ends if no session is left, at once or
  * when it is no longer busy. Any other stays. Does not wait. */
 void daemon_release(Arena *arena, const Paths *paths);
+/* Ends it, and waits. Returns NULL, also if none ran, or the problem. */
+const char *daemon_stop(Arena *arena, const Paths *paths);
+/* Has the running daemon reload with @flags, and prints its warnings or its problem. Gives the
+ * exit status of `serve`, or -1 if no daemon runs (any more). */
+int daemon_reload(Arena *arena, const Paths *paths, const Pairs *flags, Starter starter);
 
 /* The variables that point clients at the sockets: DOCKER_HOST, CONTAINER_HOST and, with Podman
  * alone, DOCKER_BUILDKIT. */
 Pairs daemon_variables(Arena *arena, const DaemonState *state);
-/* Adds the line `export NAME='value'`. */
+/* @text as one word of a shell line. */
+const char *daemon_quote(Arena *arena, const char *text);
+/* Adds the line `export NAME=value`, quoted. */
 void daemon_add_export(Text *out, const char *name, const char *value);

@@ -17,3 +17,5 @@ typedef struct {
 
 /* Forgets those whose process has ended. */
 SessionCount sessions_count(const Paths *paths);
+/* Forgets them all. */
+void sessions_forget(Arena *arena, const Paths *paths);

@@ -1,0 +1,142 @@
+#include "backends/discovery/discovery.h"
+#include "backends/engine/call.h"
+#include "gateway/commands/engines.h"
+#include "gateway/commands/server.h"
+#include "gateway/state/audit.h"
+#include "gateway/state/keeper.h"
+#include "gateway/state/lock.h"
+#include "policy/base/path.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    RECORD_VERSION = 1
+};
+
+void server_announce(Server *server, LogLevel level, const char *format, ...) {
+    SCOPED(arena_deinit) Arena arena = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    const char *detail = arena_vformat(&arena, format, arguments);
+    va_end(arguments);
+    log_say(level, "%s", detail);
+    audit_record(server->gateway.audit, &(AuditEntry){.event = AUDIT_GATEWAY, .detail = detail});
+}
+
+static Json *describe_engine(Arena *arena, const Server *server, EngineKind kind) {
+    const Engine *engine = &server->gateway.engines[kind];
+    Json *facts = json_new(arena, JSON_OBJECT);
+    json_set(facts, "present", json_new_bool(arena, server->answering[kind]));
+    if (!server->answering[kind]) {
+        const char *problem = engine->present ? "it does not answer" : engine->problem;
+        json_set_string(arena, facts, "problem", *problem ? problem : "not tried yet");
+        return facts;
+    }
+    json_set_string(arena, facts, "kind", engine_kind_name(engine->traits.kind));
+    json_set_string(arena, facts, "version", engine->traits.version_text);
+    json_set_string(arena, facts, "api_version", engine->traits.api_version_text);
+    json_set(facts, "rootless", json_new_bool(arena, engine->traits.rootless));
+    json_set_string(arena, facts, "socket", engine->path);
+    return facts;
+}
+
+static bool podman_alone(Arena *arena, const Server *server) {
+    if (server->answering[ENGINE_DOCKER])
+        return server->gateway.engines[ENGINE_DOCKER].traits.kind == ENGINE_PODMAN;
+    return server->answering[ENGINE_PODMAN] ||
+           engines_podman_alone(arena, &server->paths, &server->first_options, &server->roots);
+}
+
+void server_publish(Server *server) {
+    if (server->stopping)
+        return;
+    SCOPED(arena_deinit) Arena scratch = {0};
+    Arena *arena = &scratch;
+    Json *record = json_new(arena, JSON_OBJECT);
+    json_set(record, "v", json_new_integer(arena, RECORD_VERSION));
+    json_set(record, "pid", json_new_integer(arena, getpid()));
+    json_set_string(arena, record, "version", GATEWAY_VERSION);
+    json_set_string(arena, record, "started_by", starter_names[server->starter]);
+    Json *sockets = json_ensure(arena, record, "sockets", JSON_OBJECT);
+    Json *engines = json_ensure(arena, record, "engines", JSON_OBJECT);
+    for (EngineKind kind = 0; kind < ENGINE_KINDS; kind++) {
+        json_set_string(arena, sockets, engine_kind_name(kind), server->paths.sockets[kind]);
+        if (server->gateway.serves[kind])
+            json_set(engines, engine_kind_name(kind), describe_engine(arena, server, kind));
+    }
+    json_set(record, "podman_alone", json_new_bool(arena, podman_alone(arena, server)));
+    json_set(record, "confined", json_new_bool(arena, server->confined));
+    json_set(record, "connections", json_new_integer(arena, (int64_t)server->gateway.connections));
+    json_set(record, "audit_lost",
+             json_new_integer(arena, (int64_t)audit_lost(server->gateway.audit)));
+    json_set(record, "flags", serve_flags_encode(arena, &server->options.flags));
+    json_set(record, "probes", json_new_integer(arena, server->probes));
+    json_set(record, "reload", json_clone(arena, server->answer));
+    int error = lock_publish(arena, server->lock, record);
+    if (error)
+        log_say(LOG_ERROR, "cannot write in %s: %s; `status` and reloading will not work",
+                server->paths.state_directory, strerror(-error));
+}
+
+static bool answers(Engine *engine) {
+    SCOPED(arena_deinit) Arena arena = {0};
+    return engine_ready(engine) && engine_ask(engine, &arena, "GET", "/_ping", NULL, NULL) == 200;
+}
+
+static void probe(void *data) {
+    Server *server = data;
+    for (EngineKind kind = 0; kind < ENGINE_KINDS; kind++) {
+        server->answering[kind] =
+            server->gateway.serves[kind] && answers(&server->gateway.engines[kind]);
+        server_publish(server); /* the next may hang */
+    }
+    server->probing = false;
+    server->probes++;
+    server_publish(server);
+}
+
+void server_probe(Server *server) {
+    if (server->probing)
+        return;
+    server->probing = true;
+    if (task_start(probe, server) < 0)
+        server->probing = false;
+}
+
+/* Whether the gateway's own Podman service listens, after starting it if need be. */
+static bool start_podman(Server *server, const char *socket) {
+    enum {
+        START_WAIT = 20000, /* milliseconds */
+        RETRY_AFTER = 3000,
+        POLL = 10
+    };
+    Keeper *keeper = server->keeper;
+    if (server->stopping || uv_now(task_loop()) < server->next_podman_start ||
+        keeper_start_podman(keeper) < 0)
+        return false;
+    for (int waited = 0; waited < START_WAIT && keeper_podman_runs(keeper); waited += POLL) {
+        if (discovery_listening(socket))
+            return true;
+        task_sleep(POLL);
+    }
+    log_say(LOG_ERROR, "`podman system service` did not start; see %s/" PODMAN_LOG,
+            server->paths.state_directory);
+    server->next_podman_start = uv_now(task_loop()) + RETRY_AFTER;
+    return false;
+}
+
+void server_locate(EngineKind kind, Arena *arena, Strings *paths, void *data) {
+    Server *server = data;
+    const ServeOptions *options = &server->first_options;
+    *paths = engines_sockets(arena, &server->paths, options, &server->roots, kind);
+    if (kind != ENGINE_PODMAN || !options->seeks[kind] || options->engine_sockets[kind] ||
+        discovery_surroundings(arena, server->paths.home, NULL).macos)
+        return;
+    for (size_t i = 0; i < paths->count; i++)
+        if (discovery_listening(paths->items[i]))
+            return;
+    const char *own = path_join(arena, server->paths.runtime_directory, PODMAN_SOCKET);
+    if (start_podman(server, own))
+        strings_add(arena, paths, own);
+}

@@ -1,0 +1,69 @@
+/* The daemon that `serve` becomes: serve.c starts it, lifetime.c runs and ends it, reload.c
+ * changes its configuration, and report.c finds its engines and tells others how it is. */
+#pragma once
+
+#include "gateway/commands/configuration.h"
+#include "gateway/commands/daemon.h"
+#include "gateway/commands/service.h"
+#include "gateway/state/run_directory.h"
+
+/* Of the Podman service that the gateway starts: in the runtime and state directories. */
+#define PODMAN_SOCKET "podman-api.sock"
+#define PODMAN_LOG "podman.log"
+
+enum {
+    SERVER_SIGNALS = 5
+};
+
+typedef struct {
+    Gateway gateway;
+    Arena *arena; /* lasts as long as the process */
+    Paths paths;
+    Starter starter;
+    bool detached, confined;
+    Service service;
+    ServeOptions first_options; /* for what a reload cannot change */
+
+    /* A reload replaces these together: hold none across a wait. */
+    Arena loaded;
+    ServeOptions options;
+    Strings roots; /* the writable ones */
+
+    Arena answer_arena;
+    Json *answer; /* to the last reload that was asked by `serve` */
+
+    struct Keeper *keeper;
+    int lock;
+    struct stat project_file;
+    RunDirectory run;
+    bool run_broken;
+    Listener *inherited[SERVICE_SOCKETS_MAX];
+
+    uv_signal_t signals[SERVER_SIGNALS];
+    uv_timer_t timer;
+    uint64_t last_needed;
+    bool stopping;
+
+    bool probing, answering[ENGINE_KINDS];
+    int64_t probes;
+    uint64_t next_podman_start;
+} Server;
+
+/* Logs it, and enters it in the audit trail. */
+void server_announce(Server *server, LogLevel level, const char *format, ...) FORMAT(3, 4);
+/* Updates the record that `status` reads. */
+void server_publish(Server *server);
+/* Tries each engine in the background, then publishes. */
+void server_probe(Server *server);
+/* EngineSetup.locate. */
+void server_locate(EngineKind kind, Arena *arena, Strings *paths, void *server);
+
+/* Takes @flags and the policy that they lead to, or changes nothing and returns the problem. */
+const char *server_configure(Server *server, Arena *arena, const Pairs *flags, Strings *warnings);
+/* With the flags that wait in RELOAD_FILE, else with the present ones. */
+void server_reload(Server *server);
+
+/* Before the sockets open, so that no signal finds it unready. Returns 0 or negative errno. */
+int server_watch(Server *server);
+/* Serves until it is time to leave, and exits. */
+_Noreturn void server_run(Server *server);

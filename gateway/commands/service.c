@@ -1,0 +1,69 @@
+#include "gateway/commands/service.h"
+
+#include "gateway/state/files.h"
+#include "policy/base/path.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum {
+    FIRST_PASSED_FD = 3
+};
+
+static const char *take_variable(Arena *arena, const char *name) {
+    const char *value = getenv(name);
+    value = value && *value ? arena_copy(arena, value) : NULL;
+    unsetenv(name);
+    return value;
+}
+
+/* A TCP or abstract socket has no file mode to keep other users out. */
+static bool take_socket(Arena *arena, int fd, struct ServiceSocket *socket) {
+    struct sockaddr_un address = {0};
+    int type = 0;
+    socklen_t address_size = sizeof address, type_size = sizeof type;
+    if (getsockname(fd, (struct sockaddr *)&address, &address_size) < 0 ||
+        getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &type_size) < 0 ||
+        address.sun_family != AF_UNIX || !address.sun_path[0] || type != SOCK_STREAM)
+        return false;
+    const char *path =
+        arena_slice(arena, address.sun_path, strnlen(address.sun_path, sizeof address.sun_path));
+    bool podman = text_equals(path_name(path), "podman.sock");
+    *socket = (struct ServiceSocket){fd, podman ? ENGINE_PODMAN : ENGINE_DOCKER, path};
+    return fcntl(fd, F_SETFD, FD_CLOEXEC) == 0;
+}
+
+const char *service_take(Arena *arena, Service *service) {
+    *service = (Service){.notify_socket = take_variable(arena, "NOTIFY_SOCKET")};
+    int64_t pid = 0, count = 0;
+    if (!text_to_integer(take_variable(arena, "LISTEN_PID"), &pid) ||
+        !text_to_integer(take_variable(arena, "LISTEN_FDS"), &count) || pid != getpid())
+        count = 0;
+    unsetenv("LISTEN_FDNAMES");
+    bool launchd = getenv("XPC_SERVICE_NAME") && getppid() == 1;
+    service->managed = count > 0 || service->notify_socket || launchd;
+    if (count > SERVICE_SOCKETS_MAX)
+        return arena_format(arena, "the service manager passed more than %d sockets",
+                            SERVICE_SOCKETS_MAX);
+    for (int i = 0; i < count; i++)
+        if (!take_socket(arena, FIRST_PASSED_FD + i, &service->sockets[service->socket_count++]))
+            return "the service manager must pass unix stream sockets with a path";
+    return NULL;
+}
+
+void service_notify(const Service *service, const char *state) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    size_t length = service->notify_socket ? strlen(service->notify_socket) : 0;
+    if (!length || length >= sizeof address.sun_path)
+        return;
+    memcpy(address.sun_path, service->notify_socket, length);
+    if (address.sun_path[0] == '@')
+        address.sun_path[0] = '\0';
+    SCOPED(file_close) int fd = socket(AF_UNIX, SOCK_DGRAM, 0);
+    (void)sendto(fd, state, strlen(state), 0, (struct sockaddr *)&address,
+                 (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length));
+}

@@ -1,0 +1,14 @@
+#include "gateway/commands/command.h"
+
+/* clang-format off */
+const Command *const commands[] = {
+    &serve_command,
+    &stop_command,
+    &status_command,
+    &env_command,
+    &policy_command,
+    &explain_command,
+    &log_command,
+    NULL,
+};
+/* clang-format on */
