@@ -35,10 +35,11 @@ struct Gateway {
     bool serves[ENGINE_KINDS];
     EngineSetup engine_setup; /* all but `found` */
     struct Audit *audit;
+    struct Keeper *keeper;
 
     Door doors[ENGINE_KINDS];
     Engine engines[ENGINE_KINDS];
-    size_t connections;
+    size_t connections, partial_requests;
     uint64_t last_active; /* uv_now when a connection last ended */
     struct Objects *objects;
     struct Binds *binds;
@@ -57,5 +58,7 @@ void gateway_reloaded(Gateway *gateway);
 bool gateway_busy(const Gateway *gateway);
 /* In a task: the engine behind the socket of @kind, or NULL while there is none. */
 Engine *gateway_engine(Gateway *gateway, EngineKind kind);
+/* Why gateway_engine gave NULL. */
+const char *gateway_engine_problem(const Gateway *gateway, Arena *arena, EngineKind kind);
 /* Serves HTTP on @socket, which it takes over. @door is one of gateway->doors. */
 void gateway_accept(Socket *socket, void *door);

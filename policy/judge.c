@@ -64,11 +64,14 @@ const char *judge_message(const Judge *judge) {
                         rule_name(verdict->rule), verdict->detail);
 }
 
+const char *version_spell(Arena *arena, int version, bool with_patch) {
+    int major = version / VERSION(1, 0, 0), minor = version / VERSION(0, 1, 0) % 1000;
+    return with_patch ? arena_format(arena, "%d.%d.%d", major, minor, version % 1000)
+                      : arena_format(arena, "%d.%d", major, minor);
+}
+
 const char *engine_version_for(const EngineTraits *engine, Arena *arena, bool libpod) {
-    int version = engine->version;
-    return libpod ? arena_format(arena, "%d.%d.%d", version / VERSION(1, 0, 0),
-                                 version / VERSION(0, 1, 0) % 1000, version % 1000)
-                  : engine->api_version_text;
+    return libpod ? version_spell(arena, engine->version, true) : engine->api_version_text;
 }
 
 int version_parse(const char *text) {

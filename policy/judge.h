@@ -24,6 +24,8 @@ typedef struct {
     int status; /* 0 until the request is refused or fails; the first cause stays */
     Rule rule;  /* set with status 403 */
     const char *detail;
+    /* Set if the detail is in the engine's own words, as for a missing object: Podman's `cause`. */
+    const char *cause;
     Strings warnings; /* rewrites that change what was asked: shown to the client and audited */
     Strings dropped;  /* unknown empty fields: logged at debug */
 } Verdict;
@@ -47,5 +49,7 @@ const char *judge_message(const Judge *judge);
 
 /* The newest version of the Docker-style or the libpod API, as a path spells it. */
 const char *engine_version_for(const EngineTraits *engine, Arena *arena, bool libpod);
+/* "1.45", or "5.8.2" @with_patch. */
+const char *version_spell(Arena *arena, int version, bool with_patch);
 /* "26.1.5+dfsg1" as VERSION(26, 1, 5); 0 if it does not start with a number. */
 int version_parse(const char *text);

@@ -26,6 +26,22 @@ static uint64_t identify_socket(const char *path) {
     return identity;
 }
 
+bool engine_read_traits(Arena *arena, const Json *answer, EngineTraits *traits) {
+    const char *version = json_text(json_get(answer, "Version"));
+    int api = version_parse(json_text(json_get(answer, "ApiVersion")));
+    if (!version || !api)
+        return false;
+    *traits = (EngineTraits){.version = version_parse(version), .api_version = api};
+    JSON_EACH(component, json_get(answer, "Components"))
+        if (text_equals(json_text(json_get(component, "Name")), "Podman Engine"))
+            traits->kind = ENGINE_PODMAN;
+    (void)snprintf(traits->version_text, sizeof traits->version_text, "%s",
+                   text_printable(arena, version));
+    (void)snprintf(traits->api_version_text, sizeof traits->api_version_text, "%s",
+                   version_spell(arena, api, false));
+    return true;
+}
+
 static const char *read_version(Engine *candidate, Arena *arena) {
     Reply reply;
     int error = engine_call(candidate, arena,
@@ -34,21 +50,10 @@ static const char *read_version(Engine *candidate, Arena *arena) {
         return engine_complaint(arena, error, NULL);
     if (pairs_get(&reply.headers, GATEWAY_HEADER))
         return "that is a gateway, not an engine";
-    const Json *answer = json_parse_reply(arena, reply.body);
-    const char *version = json_text(json_get(answer, "Version"));
-    int api = version_parse(json_text(json_get(answer, "ApiVersion")));
-    if (reply.status != 200 || !version || !api)
-        return "it does not answer like Docker or Podman";
-    EngineTraits *traits = &candidate->traits;
-    *traits = (EngineTraits){.version = version_parse(version), .api_version = api};
-    JSON_EACH(component, json_get(answer, "Components"))
-        if (text_equals(json_text(json_get(component, "Name")), "Podman Engine"))
-            traits->kind = ENGINE_PODMAN;
-    (void)snprintf(traits->version_text, sizeof traits->version_text, "%s",
-                   text_printable(arena, version));
-    (void)snprintf(traits->api_version_text, sizeof traits->api_version_text, "%d.%d",
-                   api / VERSION(1, 0, 0), api / VERSION(0, 1, 0) % 1000);
-    return NULL;
+    bool understood =
+        reply.status == 200 &&
+        engine_read_traits(arena, json_parse_reply(arena, reply.body), &candidate->traits);
+    return understood ? NULL : "it does not answer like Docker or Podman";
 }
 
 /* Returns what is wrong with @candidate, or NULL with its traits filled in. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backends/io/socket.h"
+#include "policy/base/json.h"
 #include "policy/judge.h"
 
 /* Marks a gateway's /_ping and /version replies, so that none is taken for an engine. */
@@ -42,6 +43,8 @@ void engine_deinit(Engine *engine);
 /* Whether it is present; searches if it is not. */
 bool engine_ready(Engine *engine);
 const char *engine_kind_name(EngineKind kind); /* "docker" or "podman" */
+/* All but `rootless`, from an @answer to GET /version. */
+bool engine_read_traits(Arena *arena, const Json *answer, EngineTraits *traits);
 
 /* A connection, from the pool (*@reused) or new. Failing to connect marks the engine as lost. */
 int engine_connect(Engine *engine, bool fresh, Socket **out, bool *reused);

@@ -18,11 +18,13 @@ typedef struct {
     Judge judge;
     Request request;
     Findings findings;
-    int64_t upload; /* the client's body: 0, a length or HTTP_CHUNKED */
-    Call *call;     /* the forwarded request; closed for the handler */
-    bool shared;    /* the route's object is not the project's, but `shared` */
+    int64_t upload;      /* the client's body: 0, a length or HTTP_CHUNKED */
+    Call *call;          /* the forwarded request; closed for the handler */
+    bool shared;         /* the route's object is not the project's, but `shared` */
+    const Json *network; /* the first one that the body names, once resolved */
     struct Connection *connection;
-    int answered; /* the status sent, or 0 */
+    int answered;        /* the status sent, or 0 */
+    const char *outcome; /* for the audit line of a change, such as what was created */
     bool expects_continue;
 } Exchange;
 
@@ -47,6 +49,10 @@ bool exchange_engine_failed(Exchange *exchange, int error);
 /* engine_ask on this exchange's engine. Gives the status, or 0 with the verdict set. */
 int exchange_ask(Exchange *exchange, const char *method, const char *path, const Json *body,
                  Json **answer);
+/* A GET that must give 200 and JSON. */
+bool exchange_fetch(Exchange *exchange, const char *path, Json **answer);
+/* Always false: passes on the engine's unexpected answer to exchange_ask. */
+bool exchange_complain(Exchange *exchange, int status, const Json *answer);
 
 /* Answering. */
 
@@ -55,6 +61,9 @@ bool exchange_answer(Exchange *exchange, const Reply *reply);
 bool exchange_answer_json(Exchange *exchange, int status, const Json *body);
 /* After exchange_open: streams the rest once the handler has returned, holding no task. */
 bool exchange_hand_over(Exchange *exchange, const Reply *reply);
+/* The same for lines of JSON. @filter gives what to send for each, and may ask the engine. */
+typedef Bytes LineFilter(Exchange *exchange, Bytes line);
+bool exchange_hand_over_lines(Exchange *exchange, const Reply *reply, LineFilter *filter);
 /* After exchange_open: streams the rest now, showing each piece to @observe (may be NULL).
  * The client sees the reply's end only when the handler returns. */
 typedef void ReplyObserver(Bytes piece, void *data);

@@ -13,15 +13,22 @@ const char *bytes_find(Bytes bytes, const char *needle) {
     return bytes.length ? memmem(bytes.data, bytes.length, needle, strlen(needle)) : NULL;
 }
 
+bool text_reserve(Text *text, size_t more) {
+    if (more < text->capacity - text->length)
+        return true;
+    size_t capacity = 2 * text->capacity + more + 128;
+    char *data = arena_grow(text->arena, text->data, text->capacity, capacity);
+    if (!data)
+        return false;
+    data[text->length] = '\0';
+    text->data = data;
+    text->capacity = capacity;
+    return true;
+}
+
 void text_add_bytes(Text *text, Bytes bytes) {
-    if (bytes.length >= text->capacity - text->length) {
-        size_t capacity = 2 * text->capacity + bytes.length + 128;
-        char *data = arena_grow(text->arena, text->data, text->capacity, capacity);
-        if (!data)
-            return;
-        text->data = data;
-        text->capacity = capacity;
-    }
+    if (!text_reserve(text, bytes.length))
+        return;
     if (bytes.length)
         memcpy(text->data + text->length, bytes.data, bytes.length);
     text->length += bytes.length;

@@ -21,6 +21,8 @@ typedef struct {
     size_t length, capacity;
 } Text;
 
+/* Makes room for @more bytes at once. */
+bool text_reserve(Text *text, size_t more);
 void text_add_bytes(Text *text, Bytes bytes);
 void text_add(Text *text, const char *string);
 void text_add_char(Text *text, char character);

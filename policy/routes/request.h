@@ -26,5 +26,7 @@ bool request_decode_body(Judge *judge, Bytes bytes, Request *request);
 const char *request_target(const Judge *judge, const Request *request);
 /* Whether a QUERY_BOOL key is there and true. */
 bool request_flag(const Request *request, const char *key);
+/* The `filters` of the query as {"key":{"value":true}}; empty if there are none. */
+Json *request_filters(Arena *arena, const Request *request);
 /* The API version that the engine will apply. */
 int request_version(const Judge *judge, const Request *request);

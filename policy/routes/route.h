@@ -53,6 +53,7 @@ typedef enum {
     BODY_DISCONNECT,
     BODY_COMMIT,
     BODY_AUTH,
+    BODY_EXEC_REMOVE,
 } BodyKind;
 
 typedef enum {
@@ -61,6 +62,8 @@ typedef enum {
     QUERY_BOOL,    /* forwarded as `true` or `false` */
     QUERY_NUMBER,
     QUERY_TEXT,
+    QUERY_TEXT_OR_EMPTY, /* the other types drop an empty value */
+    QUERY_PS_ARGUMENTS,
     QUERY_FILTERS, /* JSON, forwarded as {"key":{"value":true}} */
 } QueryType;
 
@@ -96,6 +99,8 @@ typedef struct {
     int variant;        /* for a handler that serves several rows */
     const char *advice; /* ACTION_DENY: why, and what to do instead */
 } Route;
+
+#define QUERY(...) .query = ((const QueryKey[]){__VA_ARGS__, {0}})
 
 extern const Route system_routes[], container_routes[], resource_routes[], image_routes[],
     denied_routes[];

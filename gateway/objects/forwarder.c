@@ -1,0 +1,149 @@
+#include "gateway/objects/forwarder.h"
+
+#include "backends/io/log.h"
+#include "backends/io/tunnel.h"
+#include "gateway/objects/objects.h"
+#include "gateway/state/files.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FORWARDERS_MAX = 64,
+    DIAL_TIMEOUT_MS = 2000
+};
+
+typedef struct Forwarder {
+    Gateway *gateway;
+    Listener *listener;
+    struct in_addr address;
+    in_addr_t mask;
+    int port;
+    struct Forwarder *next;
+} Forwarder;
+
+typedef struct {
+    Gateway *gateway;
+    Socket *container;
+    int port;
+} Arrival;
+
+static struct sockaddr_in endpoint(struct in_addr address, int port) {
+    return (struct sockaddr_in){
+        .sin_family = AF_INET, .sin_port = htons((uint16_t)port), .sin_addr = address};
+}
+
+int forwarder_dial(struct in_addr address, int port, Socket **out) {
+    struct sockaddr_in peer = endpoint(address, port);
+    return socket_connect((const struct sockaddr *)&peer, sizeof peer, DIAL_TIMEOUT_MS, out);
+}
+
+static void note_activity(void *data) {
+    Gateway *gateway = data;
+    gateway->last_active = uv_now(task_loop());
+}
+
+static void forward(void *data) {
+    Arrival arrival = *(const Arrival *)data;
+    Socket *proxy = NULL;
+    note_activity(arrival.gateway);
+    if (forwarder_dial((struct in_addr){htonl(INADDR_LOOPBACK)}, arrival.port, &proxy) == 0)
+        tunnel_start(arrival.container, proxy, note_activity, arrival.gateway);
+    else
+        socket_close(arrival.container);
+}
+
+/* Linux answers for any of its addresses on every interface, so the peer is checked. */
+static void on_connection(Socket *socket, void *data) {
+    const Forwarder *forwarder = data;
+    struct sockaddr_in peer = {0};
+    socklen_t length = sizeof peer;
+    if (getpeername(socket_fd(socket), (struct sockaddr *)&peer, &length) < 0 ||
+        ((peer.sin_addr.s_addr ^ forwarder->address.s_addr) & forwarder->mask) ||
+        task_start(forward, &(Arrival){forwarder->gateway, socket, forwarder->port}) < 0)
+        socket_close(socket);
+}
+
+static int bind_port(const Forwarder *forwarder) {
+    SCOPED(file_close) int fd = socket(AF_INET, SOCK_STREAM, 0);
+    struct sockaddr_in local = endpoint(forwarder->address, forwarder->port);
+    if (fd < 0 || fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
+        return -errno;
+    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+#ifdef IP_FREEBIND
+    /* Podman makes the bridge only when a container starts. */
+    setsockopt(fd, IPPROTO_IP, IP_FREEBIND, &(int){1}, sizeof(int));
+#endif
+    if (bind(fd, (const struct sockaddr *)&local, sizeof local) < 0)
+        return -errno;
+    int bound = fd;
+    fd = -1;
+    return bound;
+}
+
+/* Networks come and go with Compose projects: the least recently used one makes room. */
+static Forwarder *take_matching(Objects *objects, const Forwarder *wanted) {
+    size_t count = 0;
+    for (Forwarder **link = &objects->forwarders; *link; link = &(*link)->next) {
+        Forwarder *forwarder = *link;
+        bool matches =
+            forwarder->address.s_addr == wanted->address.s_addr && forwarder->port == wanted->port;
+        if (!matches && ++count < FORWARDERS_MAX)
+            continue;
+        *link = forwarder->next;
+        if (matches)
+            return forwarder;
+        listener_close(forwarder->listener);
+        free(forwarder);
+        break;
+    }
+    return NULL;
+}
+
+static int start_forwarding(Objects *objects, const Forwarder *wanted) {
+    Forwarder *forwarder = take_matching(objects, wanted);
+    if (!forwarder) {
+        int fd = bind_port(wanted);
+        if (fd < 0)
+            return fd;
+        forwarder = malloc(sizeof *forwarder);
+        if (!forwarder) {
+            file_close(&fd);
+            return -ENOMEM;
+        }
+        *forwarder = *wanted;
+        forwarder->listener = listener_open(fd, on_connection, forwarder);
+        if (!forwarder->listener) {
+            free(forwarder);
+            return -ENOMEM;
+        }
+    }
+    forwarder->mask = wanted->mask;
+    forwarder->next = objects->forwarders;
+    objects->forwarders = forwarder;
+    return 0;
+}
+
+const char *forwarder_open(Gateway *gateway, Arena *arena, const char *subnet,
+                           const char *address) {
+    Forwarder wanted = {.gateway = gateway, .port = gateway->egress.port};
+    Strings parts = strings_split(arena, subnet ? subnet : "", '/');
+    int64_t bits = 0;
+    bool given = address && *address;
+    if (parts.count != 2 || !text_to_integer(parts.items[1], &bits) || bits < 1 || bits > 32 ||
+        inet_pton(AF_INET, given ? address : parts.items[0], &wanted.address) != 1)
+        return NULL;
+    wanted.mask = htonl(UINT32_MAX << (32 - bits));
+    if (!given)
+        wanted.address.s_addr = htonl(ntohl(wanted.address.s_addr & wanted.mask) + 1);
+    int error = start_forwarding(gateway->objects, &wanted);
+    /* In use: the proxy itself listens there, or another project's gateway forwards. */
+    if (!error || error == -EADDRINUSE)
+        return arena_copy(arena, inet_ntoa(wanted.address));
+    log_say(LOG_WARNING, "cannot forward to the egress proxy from %s: %s", subnet,
+            strerror(-error));
+    return NULL;
+}

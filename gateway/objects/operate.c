@@ -1,0 +1,85 @@
+/* What is done to a container that exists. */
+#include "gateway/binds/binds.h"
+#include "gateway/bridge/bridge.h"
+#include "gateway/objects/egress.h"
+#include "gateway/objects/handlers.h"
+#include "gateway/objects/objects.h"
+
+/* The user may have pruned it, which the engine's own default network would have survived. */
+static bool restore_default_network(Exchange *exchange, const Json *inspect) {
+    return !JSON_AT(inspect, "NetworkSettings", "Networks", exchange->judge.project->network) ||
+           ownership_default_network(exchange);
+}
+
+/* A member of a pod starts the infra container, which holds the pod's ports. */
+static bool may_publish(const Exchange *exchange, const Json *inspect) {
+    const Json *host = json_get(inspect, "HostConfig");
+    return exchange->request.route->object == OBJECT_POD ||
+           !json_is_empty(json_get(host, "PortBindings")) ||
+           json_is_true(json_get(host, "PublishAllPorts")) ||
+           text_starts(json_text(json_get(host, "NetworkMode")), "container:");
+}
+
+bool handle_start(Exchange *exchange) {
+    Json *inspect = NULL;
+    Reply reply;
+    if (!ownership_resolve_route(exchange, &inspect) ||
+        (!exchange->shared && !body_allowances_hold(&exchange->judge, object_labels(inspect))) ||
+        !restore_default_network(exchange, inspect))
+        return false;
+    egress_restore(exchange, inspect);
+    if (!binds_start(exchange, inspect, &reply))
+        return false;
+    if (reply.status < 300 && may_publish(exchange, inspect))
+        bridge_mirror_ports(exchange->gateway, exchange->engine);
+    return exchange_answer(exchange, &reply);
+}
+
+bool handle_update(Exchange *exchange) {
+    Request *request = &exchange->request;
+    Object container;
+    if (!ownership_inspect(exchange, OBJECT_CONTAINER, request->name, &container))
+        return false;
+    if (!json_is_empty(json_get(object_labels(container.inspect), LABEL_BINDS)))
+        body_forbid_unseen_starts(&exchange->judge, request);
+    Reply reply;
+    return exchange_call(exchange, &reply) && answer_with_warnings(exchange, &reply);
+}
+
+bool handle_rename(Exchange *exchange) {
+    const char *name = pairs_get(&exchange->request.query, "name");
+    Reply reply;
+    exchange->outcome = name;
+    return (!name || body_judge_name(&exchange->judge, OBJECT_CONTAINER, name)) &&
+           exchange_call(exchange, &reply) && answer_name_failure(exchange, name, &reply);
+}
+
+bool handle_connect(Exchange *exchange) {
+    Reply reply;
+    if (!exchange_call(exchange, &reply))
+        return false;
+    /* Docker publishes a container's ports when it joins its first network. */
+    if (reply.status < 300)
+        bridge_mirror_ports(exchange->gateway, exchange->engine);
+    return exchange_answer(exchange, &reply);
+}
+
+bool handle_attach(Exchange *exchange) {
+    return exchange_tunnel(exchange, "tcp");
+}
+
+bool handle_exec_create(Exchange *exchange) {
+    Reply reply;
+    if (!exchange_call(exchange, &reply))
+        return false;
+    if (reply.status < 300 && !exchange->shared)
+        known_add(&exchange->gateway->objects->known, OBJECT_EXEC,
+                  object_id(OBJECT_EXEC, json_parse_reply(exchange->arena, reply.body)));
+    return exchange_answer(exchange, &reply);
+}
+
+bool handle_exec_start(Exchange *exchange) {
+    return json_is_true(json_get_folded(exchange->request.body, "Detach"))
+               ? exchange_relay(exchange)
+               : exchange_tunnel(exchange, "tcp");
+}

@@ -1,0 +1,53 @@
+/* What the engine says about itself. */
+#include "gateway/objects/handlers.h"
+#include "gateway/objects/objects.h"
+
+bool handle_ping(Exchange *exchange) {
+    Reply reply;
+    if (!exchange_open(exchange, &reply))
+        return false;
+    pairs_add(exchange->arena, &reply.headers, GATEWAY_HEADER, GATEWAY_VERSION);
+    return exchange_hand_over(exchange, &reply);
+}
+
+static int64_t count_in_state(const Json *containers, const char *state) {
+    int64_t count = 0;
+    JSON_EACH(container, containers)
+        count += text_equals(json_text(json_get(container, "State")), state);
+    return count;
+}
+
+static void count_own_containers(Arena *arena, Json *info, const Json *containers, bool libpod) {
+    static const char *const keys[][2] = {{"Containers", "number"},
+                                          {"ContainersRunning", "running"},
+                                          {"ContainersPaused", "paused"},
+                                          {"ContainersStopped", "stopped"}};
+    int64_t counts[] = {(int64_t)json_count(containers), count_in_state(containers, "running"),
+                        count_in_state(containers, "paused"), 0};
+    counts[3] = counts[0] - counts[1] - counts[2];
+    Json *place = libpod ? JSON_AT(info, "store", "containerStore") : info;
+    for (size_t i = 0; i < COUNT(keys); i++)
+        json_set(place, keys[i][libpod], json_new_integer(arena, counts[i]));
+}
+
+bool handle_info(Exchange *exchange) {
+    /* Podman reports its environment's proxies with their passwords. */
+    static const char *const proxies[] = {"HttpProxy", "HttpsProxy", "NoProxy"};
+    Arena *arena = exchange->arena;
+    Reply reply;
+    Json *containers = NULL;
+    if (!exchange_call(exchange, &reply))
+        return false;
+    if (reply.status != 200)
+        return exchange_answer(exchange, &reply);
+    Json *info = json_parse_reply(arena, reply.body);
+    if (!json_is(info, JSON_OBJECT))
+        return exchange_complain(exchange, reply.status, NULL);
+    if (!objects_list_own_containers(exchange, "&all=1", &containers))
+        return false;
+    count_own_containers(arena, info, containers, exchange->request.dialect == DIALECT_LIBPOD);
+    for (size_t i = 0; i < COUNT(proxies); i++)
+        if (json_get(info, proxies[i]))
+            json_set_string(arena, info, proxies[i], "");
+    return exchange_answer_json(exchange, 200, info);
+}

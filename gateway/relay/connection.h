@@ -1,0 +1,55 @@
+/* A client's connection: private to the relay. */
+#pragma once
+
+#include "gateway/relay/exchange.h"
+
+enum {
+    CONNECTIONS_MAX = 4096,
+    PARTIAL_REQUESTS_MAX = 128, /* heads and JSON bodies that are still arriving */
+    BODY_MAX = 1024 * 1024,
+    CLIENT_TIMEOUT_MS = 30 * 1000, /* to send a head, or the next part of a JSON body */
+};
+
+typedef enum {
+    REPLY_NOT_BEGUN,
+    REPLY_OPEN,        /* its end is written when the handler returns */
+    REPLY_HANDED_OVER, /* the rest comes from the call */
+    REPLY_TUNNEL,
+    REPLY_COMPLETE,
+    REPLY_BROKEN, /* closing the connection is the only way left to say so */
+} ReplyState;
+
+typedef struct Connection {
+    const Door *door;
+    HttpReader reader;
+    Call call;
+    ReplyState state;
+    bool keep_alive, legacy, head_only, chunked, asked_upgrade;
+    /* For a stream of lines: */
+    LineFilter *filter;
+    Dialect dialect;
+    char *partial_line;
+    size_t partial_length;
+} Connection;
+
+/* Readies @exchange, whose policy reference the caller gives back with exchange_deinit. */
+void exchange_init(Exchange *exchange, Connection *connection, Arena *arena);
+void exchange_deinit(Exchange *exchange);
+/* Reads a body of at most BODY_MAX bytes. */
+bool exchange_read_body(Exchange *exchange, Bytes *body);
+/* Always false: the verdict for a negative errno from reading the client's @part. */
+bool exchange_client_failed(Exchange *exchange, const char *part, int error);
+
+/* As exchange_open, asking the engine to switch to @protocol. */
+bool exchange_open_upgrade(Exchange *exchange, const char *protocol, Reply *reply);
+
+/* Judges the request and runs its handler. */
+bool dispatch(Exchange *exchange, const HttpHead *head);
+/* Once the handler has returned: ends the reply, or sends the verdict. */
+void reply_conclude(Exchange *exchange, bool succeeded);
+/* The head of a reply whose body has @length; decides how the connection frames it. */
+Bytes reply_head(Exchange *exchange, const Reply *reply, int64_t length);
+/* Moves a handed-over reply on. False if it must wait for the engine. */
+bool stream_advance(Connection *connection);
+/* Writes the audit lines of a finished exchange. */
+void trail_record(const Exchange *exchange);

@@ -1,0 +1,185 @@
+/* The way out: replies to the client. */
+#include "backends/http/writer.h"
+#include "gateway/relay/connection.h"
+
+#include <errno.h>
+
+static bool is_hop_by_hop(const char *name) {
+    static const char *const names[] = {"Connection", "Content-Length", "Transfer-Encoding",
+                                        "Keep-Alive", "Trailer",        "Upgrade"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if ((*name | 0x20) == (*names[i] | 0x20) && text_equals_folded(name, names[i]))
+            return true;
+    return false;
+}
+
+static Text start_head(Exchange *exchange, int status, const Pairs *headers) {
+    Text head = {.arena = exchange->arena};
+    http_add_status_line(&head, status);
+    for (size_t i = 0; i < headers->count; i++)
+        if (!is_hop_by_hop(headers->items[i].key))
+            http_add_header(&head, headers->items[i].key, headers->items[i].value);
+    return head;
+}
+
+Bytes reply_head(Exchange *exchange, const Reply *reply, int64_t length) {
+    Connection *connection = exchange->connection;
+    Text head = start_head(exchange, reply->status, &reply->headers);
+    bool bodiless = reply->status == 204 || reply->status == 304;
+    if (length < 0)
+        length = connection->legacy || connection->head_only ? HTTP_UNTIL_CLOSE : HTTP_CHUNKED;
+    connection->chunked = length == HTTP_CHUNKED && !bodiless;
+    connection->keep_alive &= connection->reader.parser.state == HTTP_COMPLETE;
+    if (!bodiless)
+        http_add_framing(&head, length);
+    text_add(&head, connection->keep_alive ? "\r\n" : "Connection: close\r\n\r\n");
+    return text_bytes(&head);
+}
+
+/* Leaves the reply in state @next. A head that could not be built is not sent. */
+static bool send_output(Exchange *exchange, const HttpOutput *output, int status, ReplyState next) {
+    Connection *connection = exchange->connection;
+    if (exchange->arena->failed || connection->state == REPLY_BROKEN)
+        return false;
+    if (status)
+        exchange->answered = status;
+    bool sent = http_write(connection->reader.socket, output, WAIT_FOREVER) == 0;
+    connection->state = sent ? next : REPLY_BROKEN;
+    return sent;
+}
+
+bool exchange_answer(Exchange *exchange, const Reply *reply) {
+    bool head_only = exchange->connection->head_only;
+    int64_t length = head_only && !reply->body.length ? reply->length : (int64_t)reply->body.length;
+    HttpOutput output = {.head = reply_head(exchange, reply, length)};
+    if (!head_only && reply->status != 204 && reply->status != 304)
+        output.piece = reply->body;
+    return send_output(exchange, &output, reply->status, REPLY_COMPLETE);
+}
+
+bool exchange_answer_json(Exchange *exchange, int status, const Json *body) {
+    Reply reply = {.status = status};
+    Text text = {.arena = exchange->arena};
+    json_write(&text, body);
+    text_add_char(&text, '\n');
+    reply.body = text_bytes(&text);
+    pairs_add(exchange->arena, &reply.headers, "Content-Type", "application/json");
+    return exchange_answer(exchange, &reply);
+}
+
+bool exchange_begin(Exchange *exchange, const Reply *head) {
+    HttpOutput output = {.head = reply_head(exchange, head, HTTP_CHUNKED)};
+    return send_output(exchange, &output, head->status, REPLY_OPEN);
+}
+
+bool exchange_write(Exchange *exchange, Bytes piece) {
+    const Connection *connection = exchange->connection;
+    HttpOutput output = {.piece = piece, .chunked = connection->chunked};
+    return connection->head_only || send_output(exchange, &output, 0, REPLY_OPEN);
+}
+
+bool exchange_stream(Exchange *exchange, const Reply *reply, ReplyObserver *observe, void *data) {
+    if (!exchange_begin(exchange, reply))
+        return false;
+    Bytes piece;
+    int result = 0;
+    while ((result = http_read_body(&exchange->call->reader, &piece, WAIT_FOREVER)) > 0) {
+        if (observe)
+            observe(piece, data);
+        if (!exchange_write(exchange, piece))
+            return false;
+    }
+    return result == 0 || exchange_engine_failed(exchange, result);
+}
+
+bool exchange_hand_over(Exchange *exchange, const Reply *reply) {
+    HttpReader *reader = &exchange->call->reader;
+    HttpOutput output = {0};
+    /* What came with the head leaves with it, in one write. */
+    int result = http_read_body(reader, &output.piece, WAIT_NEVER);
+    if (result < 0 && result != -ETIMEDOUT)
+        return exchange_engine_failed(exchange, result);
+    output.head = reply_head(exchange, reply, reply->length);
+    output.chunked = exchange->connection->chunked;
+    output.last = reader->parser.state == HTTP_COMPLETE;
+    return send_output(exchange, &output, reply->status,
+                       output.last ? REPLY_COMPLETE : REPLY_HANDED_OVER);
+}
+
+bool exchange_hand_over_lines(Exchange *exchange, const Reply *reply, LineFilter *filter) {
+    Connection *connection = exchange->connection;
+    connection->filter = filter;
+    connection->dialect = exchange->request.dialect;
+    connection->partial_length = 0;
+    HttpOutput output = {.head = reply_head(exchange, reply, HTTP_CHUNKED)};
+    return send_output(exchange, &output, reply->status, REPLY_HANDED_OVER);
+}
+
+static bool switch_protocols(Exchange *exchange, const char *protocol, ReplyState next) {
+    Connection *connection = exchange->connection;
+    Reply reply;
+    if (!exchange_open_upgrade(exchange, protocol, &reply))
+        return false;
+    if (reply.status != 101)
+        return exchange_hand_over(exchange, &reply);
+    /* A client that did not ask expects a 200 with the same raw stream behind it. */
+    int status = connection->asked_upgrade ? 101 : 200;
+    Text head = start_head(exchange, status, &reply.headers);
+    if (connection->asked_upgrade) {
+        http_add_header(&head, "Connection", "Upgrade");
+        http_add_header(&head, "Upgrade", protocol);
+    }
+    text_add(&head, "\r\n");
+    http_release(&connection->reader);
+    call_serve_client(exchange->call, NULL);
+    return send_output(exchange, &(HttpOutput){.head = text_bytes(&head)}, status, next);
+}
+
+bool exchange_tunnel(Exchange *exchange, const char *protocol) {
+    return switch_protocols(exchange, protocol, REPLY_TUNNEL);
+}
+
+bool exchange_upgrade(Exchange *exchange, const char *protocol, Socket **client, Socket **engine) {
+    Connection *connection = exchange->connection;
+    if (!switch_protocols(exchange, protocol, REPLY_BROKEN) || connection->state != REPLY_BROKEN)
+        return false;
+    *client = connection->reader.socket;
+    *engine = exchange->call->reader.socket;
+    return true;
+}
+
+static bool answer_verdict(Exchange *exchange) {
+    Arena *arena = exchange->arena;
+    const Verdict *verdict = &exchange->judge.verdict;
+    judge_fail(&exchange->judge, 500, "the request was left unanswered; this is a bug");
+    const char *message = verdict->cause ? verdict->detail : judge_message(&exchange->judge);
+    Json *body = json_new(arena, JSON_OBJECT);
+    json_set_string(arena, body, "message", message);
+    /* Podman's clients tell errors apart by these two. */
+    if (!verdict->cause || exchange->engine->traits.kind == ENGINE_PODMAN) {
+        json_set_string(arena, body, "cause", verdict->cause ? verdict->cause : message);
+        json_set(body, "response", json_new_integer(arena, verdict->status));
+    }
+    return exchange_answer_json(exchange, verdict->status, body);
+}
+
+void reply_conclude(Exchange *exchange, bool succeeded) {
+    static const char out_of_memory[] =
+        "HTTP/1.1 503 Service Unavailable\r\nContent-Type: application/json\r\n"
+        "Content-Length: 46\r\nConnection: close\r\n\r\n"
+        "{\"message\":\"container-gateway: out of memory\"}";
+    Connection *connection = exchange->connection;
+    if (connection->state == REPLY_OPEN) {
+        HttpOutput end = {.chunked = connection->chunked, .last = true};
+        if (!succeeded || !send_output(exchange, &end, 0, REPLY_COMPLETE))
+            connection->state = REPLY_BROKEN;
+    } else if (connection->state == REPLY_NOT_BEGUN) {
+        call_close(exchange->call);
+        if (answer_verdict(exchange) || connection->state != REPLY_NOT_BEGUN)
+            return;
+        Bytes last_resort = bytes_of(out_of_memory);
+        socket_write(connection->reader.socket, &last_resort, 1, WAIT_FOREVER);
+        connection->keep_alive = false;
+        connection->state = REPLY_COMPLETE;
+    }
+}
