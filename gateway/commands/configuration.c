@@ -76,6 +76,13 @@ static FORMAT(2, 3) void warn(const Loader *loader, const char *format, ...) {
     va_end(arguments);
 }
 
+static void protect(Policy *policy, const char *path) {
+    Text pattern = {.arena = &policy->arena};
+    for (; *path; path++)
+        text_add_format(&pattern, strchr("*?[", *path) ? "[%c]" : "%c", *path);
+    strings_add(&policy->arena, &policy->protected_paths, text_string(&pattern));
+}
+
 /* Whoever writes @outer decides where such a root leads, so it is only a sub-path of @outer. */
 static bool is_nested(const Loader *loader, const BindRoot *root, const Resolved *resolved,
                       const char *outer) {
@@ -86,9 +93,8 @@ static bool is_nested(const Loader *loader, const BindRoot *root, const Resolved
              "the extra bind root %s is ignored: it leads through %s, which the agent can "
              "write; name %s itself",
              root->path, outer, resolved->path);
-    else if (root->read_only)
-        warn(loader, "the extra bind root %s is not read-only: it lies in the writable %s",
-             root->path, outer);
+    else if (root->read_only && !resolved->error)
+        protect(loader->policy, resolved->path);
     return true;
 }
 

@@ -1,0 +1,1 @@
+unit_tests += ['audit', 'discovery', 'keeper', 'options', 'policy_file', 'resolve']

@@ -1,0 +1,68 @@
+#include "backends/discovery/discovery.h"
+#include "tests/unit/commands/scratch.h"
+
+static Json *read_json(Arena *arena, const char *path) {
+    const char *content = scratch_read(path);
+    return content ? json_parse_reply(arena, bytes_of(content)) : NULL;
+}
+
+static Strings candidates(Surroundings surroundings, EngineKind kind) {
+    surroundings.home = scratch;
+    surroundings.read = read_json;
+    return discovery_candidates(test_arena, &surroundings, kind);
+}
+
+static void add_context(const char *name, const char *host) {
+    scratch_write(arena_format(test_arena, ".docker/contexts/meta/%s-digest/meta.json", name),
+                  arena_format(test_arena,
+                               "{\"Name\":\"%s\",\"Endpoints\":{\"docker\":{\"Host\":\"%s\"}}}",
+                               name, host));
+}
+
+static const char *best_docker(Surroundings surroundings) {
+    return candidates(surroundings, ENGINE_DOCKER).items[0];
+}
+
+START_TEST(docker_follows_the_cli) {
+    add_context("colima", "unix:///colima.sock");
+    add_context("rootless", "unix:///rootless.sock");
+    add_context("remote", "ssh://elsewhere");
+    ck_assert_str_eq(best_docker((Surroundings){0}), "/var/run/docker.sock");
+    scratch_write(".docker/config.json", "{\"currentContext\":\"rootless\"}");
+    ck_assert_str_eq(best_docker((Surroundings){0}), "/rootless.sock");
+    ck_assert_str_eq(best_docker((Surroundings){.docker_context = "colima"}), "/colima.sock");
+    ck_assert_str_eq(best_docker((Surroundings){.docker_host = "unix:///set.sock"}), "/set.sock");
+    ck_assert_str_eq(best_docker((Surroundings){.docker_host = "unix://./a"}), "/rootless.sock");
+    ck_assert_str_eq(best_docker((Surroundings){.docker_context = "remote"}),
+                     "/var/run/docker.sock");
+    scratch_write(".docker/config.json", "{broken");
+    ck_assert_str_eq(best_docker((Surroundings){0}), "/var/run/docker.sock");
+}
+END_TEST
+
+START_TEST(rootful_podman_is_for_root_only) {
+    Strings user = candidates((Surroundings){.runtime_directory = "/run/user/7"}, ENGINE_PODMAN);
+    ck_assert_str_eq(strings_join(test_arena, &user, " "), "/run/user/7/podman/podman.sock");
+    Strings root = candidates((Surroundings){.root = true}, ENGINE_PODMAN);
+    ck_assert_str_eq(strings_join(test_arena, &root, " "), "/run/podman/podman.sock");
+}
+END_TEST
+
+START_TEST(macos_has_machines_and_desktop) {
+    scratch_write("T/podman/dev-api.sock", "");
+    scratch_write("T/podman/dev-gvproxy.sock", "");
+    Surroundings mac = {.macos = true, .temporary_directory = in_scratch("T")};
+    Strings podman = candidates(mac, ENGINE_PODMAN), docker = candidates(mac, ENGINE_DOCKER);
+    ck_assert_str_eq(podman.items[0], in_scratch("T/podman/podman-machine-default-api.sock"));
+    ck_assert_str_eq(podman.items[1], in_scratch("T/podman/dev-api.sock"));
+    ck_assert(!strings_have(&podman, in_scratch("T/podman/dev-gvproxy.sock")));
+    ck_assert(strings_have(&docker, in_scratch(".docker/run/docker.sock")));
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_checked_fixture(tests, scratch_make, scratch_remove);
+    tcase_add_test(tests, docker_follows_the_cli);
+    tcase_add_test(tests, rootful_podman_is_for_root_only);
+    tcase_add_test(tests, macos_has_machines_and_desktop);
+}
