@@ -156,6 +156,6 @@ _Noreturn void server_run(Server *server) {
     server->last_needed = uv_now(task_loop());
     uv_timer_start(&server->timer, on_tick, TICK, TICK);
     uv_run(task_loop(), UV_RUN_DEFAULT);
-    keeper_stop(server->keeper);
+    keeper_stop(server->gateway.keeper);
     exit(EXIT_SUCCESS);
 }

@@ -111,7 +111,7 @@ static bool start_podman(Server *server, const char *socket) {
         RETRY_AFTER = 3000,
         POLL = 10
     };
-    Keeper *keeper = server->keeper;
+    Keeper *keeper = server->gateway.keeper;
     if (server->stopping || uv_now(task_loop()) < server->next_podman_start ||
         keeper_start_podman(keeper) < 0)
         return false;

@@ -101,12 +101,13 @@ static const char *start_keeper(Server *server, Arena *arena) {
                                    DIRECTORY_MAKE, &problem);
     if (problem)
         return arena_format(arena, "--pid-file: %s", problem);
-    server->keeper = keeper_start(
+    server->gateway.keeper = keeper_start(
         &(KeeperSetup){.podman_socket = path_join(arena, paths->runtime_directory, PODMAN_SOCKET),
                        .podman_log = path_join(arena, paths->state_directory, PODMAN_LOG),
                        .pid_directory = directory,
                        .pid_name = pid_file ? path_name(pid_file) : NULL});
-    int error = server->keeper ? keeper_set_roots(server->keeper, &server->roots) : -errno;
+    int error =
+        server->gateway.keeper ? keeper_set_roots(server->gateway.keeper, &server->roots) : -errno;
     if (error)
         return arena_format(arena, "cannot start a process: %s", strerror(-error));
     if (pid_file)
@@ -250,7 +251,7 @@ static int run(Invocation *invocation) {
         status = start(server);
     if (status == UNDECIDED)
         server_run(server);
-    keeper_stop(server->keeper);
+    keeper_stop(server->gateway.keeper);
     exit(status);
 }
 

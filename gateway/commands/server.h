@@ -32,7 +32,6 @@ typedef struct {
     Arena answer_arena;
     Json *answer; /* to the last reload that was asked by `serve` */
 
-    struct Keeper *keeper;
     int lock;
     struct stat project_file;
     RunDirectory run;

@@ -41,8 +41,10 @@ START_TEST(no_program_comes_from_a_root) {
     scratch_directory("linked");
     link_to("../project/bin/tool", "linked/tool");
     scratch_write("bin/tool", "");
-    setenv("PATH", arena_format(test_arena, ":.:%s/project/bin:%s/linked:%s/bin", scratch, scratch,
-                                scratch), 1);
+    setenv(
+        "PATH",
+        arena_format(test_arena, ":.:%s/project/bin:%s/linked:%s/bin", scratch, scratch, scratch),
+        1);
     ck_assert_pstr_eq(resolve_program(test_arena, &roots, "tool"), in_scratch("bin/tool"));
 }
 END_TEST
@@ -50,7 +52,8 @@ END_TEST
 static const char *try_open(const char *name, DirectoryMode mode) {
     Strings roots = project_only();
     const char *problem = NULL;
-    SCOPED(file_close) int fd = directory_open(test_arena, in_scratch(name), &roots, mode, &problem);
+    SCOPED(file_close)
+    int fd = directory_open(test_arena, in_scratch(name), &roots, mode, &problem);
     ck_assert(fd < 0 ? problem != NULL : problem == NULL);
     return problem;
 }
