@@ -1,0 +1,1 @@
+fuzz_targets += ['body', 'mount_text']
