@@ -3,21 +3,17 @@
 #include "policy/images/reference.h"
 
 /* Docker up to 26 reads HostConfig's fields at the top level too. */
-static bool has_no_stray_host_field(Walk *walk) {
-    JSON_EACH(member, walk->request->body) {
-        const char *name = NULL;
-        if (schema_find(docker_container_fields, member->key, &name) ||
-            !schema_find(docker_host_fields, member->key, &name))
-            continue;
-        if (!field_is_blank(member))
-            return judge_refuse(walk->judge, RULE_AMBIGUOUS_FIELD,
-                                "%s stands at the top level, where only some engines read it; "
-                                "move it into HostConfig",
-                                member->key);
-        field_drop(member);
-    }
-    field_sweep(walk->request->body);
-    return true;
+static bool is_in_its_place(Json *member, void *judge) {
+    const char *name = NULL;
+    if (schema_find(docker_container_fields, member->key, &name) ||
+        !schema_find(docker_host_fields, member->key, &name))
+        return true;
+    if (!field_is_blank(member))
+        judge_refuse(judge, RULE_AMBIGUOUS_FIELD,
+                     "%s stands at the top level, where only some engines read it; move it into "
+                     "HostConfig",
+                     member->key);
+    return false;
 }
 
 static bool judge_image_name(Walk *walk) {
@@ -94,10 +90,13 @@ static const struct {
     [BODY_CONNECT] = {docker_connect_fields, libpod_connect_fields, finish_attachment},
     [BODY_DISCONNECT] = {disconnect_fields, disconnect_fields, finish_attachment},
     [BODY_COMMIT] = {docker_config_fields, docker_config_fields, finish_commit},
+    [BODY_EXEC_REMOVE] = {NULL, libpod_exec_remove_fields},
     [BODY_AUTH] = {auth_fields, auth_fields},
 };
 
 const Field *body_fields(BodyKind kind, Dialect dialect) {
+    if ((size_t)kind >= COUNT(bodies))
+        return NULL;
     return dialect == DIALECT_LIBPOD ? bodies[kind].libpod : bodies[kind].docker;
 }
 
@@ -116,8 +115,9 @@ bool body_judge(Judge *judge, Request *request, Findings *findings) {
     *findings = (Findings){0};
     if (!table || !json_is(request->body, JSON_OBJECT))
         return judge_refuse(judge, RULE_MALFORMED, "the body is not a JSON object for this route");
-    return conclude(judge, (table != docker_container_fields || has_no_stray_host_field(&walk)) &&
-                               schema_walk(&walk, table, request->body) &&
+    if (table == docker_container_fields)
+        json_filter(request->body, is_in_its_place, judge);
+    return conclude(judge, !judge->verdict.status && schema_walk(&walk, table, request->body) &&
                                (!bodies[kind].finish || bodies[kind].finish(&walk)));
 }
 

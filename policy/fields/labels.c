@@ -26,10 +26,11 @@ bool check_label(Walk *walk, Json *value) {
     if (!text_starts(key, LABEL_PREFIX))
         return true;
     /* A client may send back what it read from another container: ours are set afresh. */
-    if (!*value->text || text_equals(key, LABEL_ALLOWANCES) ||
-        text_equals(value->text, owner_value(walk->judge->project, key)))
-        return field_drop(value);
-    return field_refuse(walk, RULE_LABEL_CHECK, key, "is the gateway's to set; leave it out");
+    const char *owner = owner_value(walk->judge->project, key);
+    if (*value->text && !text_equals(key, LABEL_ALLOWANCES) && !text_equals(value->text, owner))
+        return field_refuse(walk, RULE_LABEL_CHECK, key, "is the gateway's to set; leave it out");
+    value->text = owner ? owner : "";
+    return true;
 }
 
 Json *body_labels(Arena *arena, Request *request) {

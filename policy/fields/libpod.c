@@ -262,3 +262,8 @@ const Field libpod_connect_fields[] = {
     {INLINE(attachment_fields)},
     {0},
 };
+
+const Field libpod_exec_remove_fields[] = {
+    {"Force", FIELD_BOOL},
+    {0},
+};

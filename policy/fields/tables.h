@@ -9,7 +9,7 @@ extern const Field docker_container_fields[], docker_config_fields[], docker_hos
     disconnect_fields[], auth_fields[];
 extern const Field libpod_container_fields[], libpod_pod_fields[], libpod_update_fields[],
     libpod_volume_fields[], libpod_network_fields[], libpod_network_update_fields[],
-    libpod_connect_fields[];
+    libpod_connect_fields[], libpod_exec_remove_fields[];
 
 /* NULL where @dialect has no such body. */
 const Field *body_fields(BodyKind kind, Dialect dialect);

@@ -19,9 +19,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         json_parse(&arena, (Bytes){(const char *)data + CHOICES, size - CHOICES}, &problem);
     if (!body)
         return 0;
-    const Policy policies[] = {{0}, generous_policy(&arena), limited_policy()};
+    const Policy policies[] = {{.references = 0}, generous_policy(&arena), limited_policy()};
     Place place = choice(data[0], ON_COUNT);
-    BodyKind kind = BODY_CONTAINER + choice(data[1], BODY_AUTH - BODY_CONTAINER + 1);
+    BodyKind kind = BODY_CONTAINER + choice(data[1], BODY_EXEC_REMOVE - BODY_CONTAINER + 1);
     /* The client builds its images too, so the same value stands in for one's configuration. */
     Json *image = json_new(&arena, JSON_OBJECT);
     json_set(image, "Config", json_clone(&arena, body));

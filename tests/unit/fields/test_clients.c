@@ -125,7 +125,7 @@ static void mutate(Arena *arena, uint64_t *state, Json *node, const Json *donor)
 START_TEST(what_is_forwarded_is_allowed_and_unchanged_when_judged_again) {
     Sample *samples = arena_alloc(test_arena, SAMPLES_MAX * sizeof *samples);
     size_t count = load_samples(samples), allowed = 0;
-    const Policy policies[] = {{0}, generous_policy(test_arena), limited_policy()};
+    const Policy policies[] = {{.references = 0}, generous_policy(test_arena), limited_policy()};
     uint64_t state = 1;
     for (int round = 0; round < MUTANTS; round++) {
         SCOPED(arena_deinit) Arena arena = {0};

@@ -206,7 +206,7 @@ static const char *describe(const Trial *trial) {
 
 START_TEST(a_body_has_its_outcome) {
     const Case *item = &cases[_i];
-    const Policy policies[] = {{0}, generous_policy(test_arena), limited_policy()};
+    const Policy policies[] = {{.references = 0}, generous_policy(test_arena), limited_policy()};
     Trial *trial = trial_run(test_arena, item->place, item->kind ? item->kind : BODY_CONTAINER,
                              &policies[item->policy], parse(item->body));
     if (trial->allowed && item->image)

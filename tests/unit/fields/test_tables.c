@@ -96,7 +96,7 @@ static void visit(Trail *trail, const Field *whole, const Field *table) {
 
 START_TEST(every_field_folds_case_has_a_type_and_refuses_as_its_row_says) {
     Trail trail = {.place = (Place)_i};
-    for (trail.kind = BODY_CONTAINER; trail.kind <= BODY_AUTH; trail.kind++) {
+    for (trail.kind = BODY_CONTAINER; trail.kind <= BODY_EXEC_REMOVE; trail.kind++) {
         const Field *table =
             body_fields(trail.kind, trail.place == ON_LIBPOD ? DIALECT_LIBPOD : DIALECT_DOCKER);
         visit(&trail, table, table);
