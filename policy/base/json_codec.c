@@ -10,7 +10,7 @@
 
 typedef struct {
     Arena *arena;
-    bool strict;
+    bool strict, closed;
     Json *root, *open[JSON_DEPTH_MAX];
     size_t depth;
     const char *key, *problem;
@@ -152,7 +152,11 @@ static bool keys_are_distinct(Reader *reader, const Json *object) {
 static int on_end(void *context) {
     Reader *reader = context;
     const Json *node = reader->open[--reader->depth];
-    return !reader->strict || node->type != JSON_OBJECT || keys_are_distinct(reader, node);
+    if (reader->strict && node->type == JSON_OBJECT && !keys_are_distinct(reader, node))
+        return 0;
+    /* Left to go on, yajl would overlook an unfinished string after the value. */
+    reader->closed = reader->depth == 0;
+    return !reader->closed;
 }
 
 static const yajl_callbacks callbacks = {
@@ -187,13 +191,11 @@ static bool run_parser(Reader *reader, Bytes bytes, Reserve *reserve) {
     yajl_config(parser, yajl_dont_validate_strings, 1);
     yajl_status status = yajl_parse(parser, (const unsigned char *)bytes.data, bytes.length);
     size_t offset = yajl_get_bytes_consumed(parser);
-    /* Finishing would also accept a value followed by the start of another. */
-    if (status == yajl_status_ok && reader->root && !reader->depth) {
-        while (bytes.length && isspace((unsigned char)bytes.data[bytes.length - 1]))
-            bytes.length--;
-        const char *last = reader->root->type == JSON_OBJECT ? "}" : "]";
-        if (reader->root->type >= JSON_ARRAY && bytes.data[bytes.length - 1] != *last)
-            reader->problem = "trailing garbage";
+    if (reader->closed) {
+        while (offset < bytes.length && bytes.data[offset] && strchr(" \t\r\n", bytes.data[offset]))
+            offset++;
+        reader->problem = offset < bytes.length ? "trailing data after the value" : NULL;
+        return !reader->problem;
     }
     if (status == yajl_status_ok)
         status = yajl_complete_parse(parser);

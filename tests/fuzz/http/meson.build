@@ -1,0 +1,1 @@
+fuzz_targets += ['http_reply', 'http_request']
