@@ -1,9 +1,10 @@
 """The program under test, serving a scratch project."""
 
+import contextlib
 import os
+import secrets
 import signal
 import subprocess
-import tempfile
 from pathlib import Path
 
 from . import process
@@ -17,6 +18,15 @@ SANITIZER_VARIABLES = ("ASAN_OPTIONS", "UBSAN_OPTIONS", "LLVM_PROFILE_FILE", "GC
 def gateway_binary():
     default = process.REPOSITORY / "build/container-gateway"
     return Path(os.environ.get("CONTAINER_GATEWAY", default)).resolve()
+
+
+def _new_folder(parent):
+    """Its name is short: with a longer XDG_RUNTIME_DIR the gateway would use /tmp instead."""
+    while True:
+        folder = parent / f"p{secrets.token_hex(2)}"
+        with contextlib.suppress(FileExistsError):
+            folder.mkdir()
+            return folder
 
 
 class Gateway(Endpoint):
@@ -44,8 +54,7 @@ class Gateway(Endpoint):
         self.flags = [str(flag) for flag in flags]
         self.process = None
         self.binary = engine.reachable(gateway_binary())
-        self.base = Path(tempfile.mkdtemp(prefix="", dir=parent))
-        self.base.chmod(0o755)
+        self.base = _new_folder(parent)
         self.project = self.cwd = self.base / name
         self.outside = self.base / "outside"
         self.home = home or self.base / "home"
@@ -111,7 +120,9 @@ class Gateway(Endpoint):
             "the gateway to listen",
             interval=0.005,
         )
-        assert self.process.poll() is None, f"serve ended at once:\n{self.log}"
+        if self.process.poll() is not None:
+            self.process = None
+            raise AssertionError(f"serve ended at once:\n{self.log}")
         return self
 
     def stop(self, how=signal.SIGTERM):
@@ -139,6 +150,8 @@ class Gateway(Endpoint):
 
     def close(self):
         """Remove what the project made. Fails if the gateway crashed during the test."""
+        if self.process in self._background:
+            self._background.remove(self.process)
         self.end_background()
         status = 0
         try:
