@@ -46,6 +46,10 @@ bool contact_allowed(Arena *arena, const Settings *settings, uint16_t port) {
     return false;
 }
 
+const char *contact_address(EngineKind kind) {
+    return kind == ENGINE_PODMAN ? "127.0.0.2" : CONTACT_ADDRESS;
+}
+
 bool contact_parse_secret(Contact *contact, const char *hex) {
     size_t size = sizeof contact->secret;
     return hex && strlen(hex) == 2 * size &&

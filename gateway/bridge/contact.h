@@ -2,10 +2,9 @@
 #pragma once
 
 #include "gateway/sandbox/settings_files.h"
+#include "policy/judge.h"
 
 #define CONTACT_ADDRESS "127.0.0.1"
-/* Inside the sandbox the clients use the bridge's own port, which no container can publish. */
-#define CONTACT_PODMAN_ADDRESS "127.0.0.2"
 
 #define CONTACT_PORT_VARIABLE "CONTAINER_GATEWAY_PORT"
 #define CONTACT_SECRET_VARIABLE "CONTAINER_GATEWAY_SECRET"
@@ -38,6 +37,10 @@ uint16_t contact_parse_port(const char *text);
 /* Its entry in `sandbox.network.allowedDomains`, and whether the settings hold that. */
 const char *contact_entry(Arena *arena, uint16_t port);
 bool contact_allowed(Arena *arena, const Settings *settings, uint16_t port);
+
+/* Where the bridge serves clients of @kind inside the sandbox. It uses the gateway's own port
+ * number there, which no container can publish. */
+const char *contact_address(EngineKind kind);
 
 /* These return 0 or negative errno. The first makes the secret if there is none. */
 int contact_keep_secret(Contact *contact, const char *directory);

@@ -110,12 +110,10 @@ static int entry_open(Entry *entry, Entry wanted, const char *address, uint16_t 
 }
 
 int inside_listen(Inside *inside) {
-    static const char *const addresses[ENGINE_KINDS] = {
-        [ENGINE_DOCKER] = CONTACT_ADDRESS, [ENGINE_PODMAN] = CONTACT_PODMAN_ADDRESS};
     int error = 0;
     for (uint32_t kind = 0; kind < ENGINE_KINDS && !error; kind++)
         error = entry_open(&inside->apis[kind], (Entry){inside, FRAME_OPEN_API, kind},
-                           addresses[kind], inside->passage.contact.port);
+                           contact_address((EngineKind)kind), inside->passage.contact.port);
     return error;
 }
 

@@ -9,6 +9,9 @@ const Command *const commands[] = {
     &policy_command,
     &explain_command,
     &log_command,
+    &settings_command,
+    &hook_command,
+    &bridge_command,
     NULL,
 };
 /* clang-format on */

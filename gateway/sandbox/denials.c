@@ -1,10 +1,10 @@
 #include "gateway/sandbox/denials.h"
 
+#include "gateway/state/resolve.h"
 #include "policy/base/path.h"
 
 #include <fnmatch.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -33,15 +33,7 @@ static void complain(Collector *collector, const char *cause) {
 }
 
 const char *denials_resolve(Arena *arena, const char *path) {
-    char resolved[PATH_MAX];
-    char *known = arena_copy(arena, path);
-    while (!realpath(known, resolved)) {
-        char *slash = strrchr(known, '/');
-        if (!slash || slash == known)
-            return path;
-        *slash = '\0';
-    }
-    return path_clean(arena, arena_format(arena, "%s/%s", resolved, path + strlen(known)));
+    return resolve_path(arena, path).path;
 }
 
 static void prepend(Arena *arena, Denial **list, const char *base, Strings glob) {

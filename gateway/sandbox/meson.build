@@ -1,1 +1,3 @@
-gateway_sources += files('denials.c', 'lint.c', 'proposal.c', 'settings_files.c')
+gateway_sources += files('denials.c',
+  'hook_command.c', 'lint.c', 'proposal.c', 'settings_command.c', 'settings_files.c',
+  'shell_setup.c')

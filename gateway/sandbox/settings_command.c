@@ -1,0 +1,173 @@
+/* `container-gateway settings`: proposes the project's Claude Code settings, or merges them. */
+#include "gateway/bridge/contact.h"
+#include "gateway/commands/configuration.h"
+#include "gateway/commands/daemon.h"
+#include "gateway/sandbox/denials.h"
+#include "gateway/sandbox/proposal.h"
+#include "gateway/state/files.h"
+#include "policy/base/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+enum {
+    EXIT_CONFLICT = 3
+};
+
+static const Flag flags[] = {
+    {"apply", "FILE", "merge them into FILE, only adding; exit status 3 on a conflict"},
+    {"port", "PORT", "on Linux, use this loopback port instead of the project's own"},
+    {0},
+};
+
+static const char *hook_flags(Invocation *invocation, const ServeOptions *options) {
+    Arena *arena = invocation->arena;
+    Text words = {.arena = arena};
+    if (command_flag(invocation, "run-dir"))
+        text_add_format(&words, " --run-dir %s",
+                        daemon_quote(arena, invocation->paths.run_directory));
+    for (size_t i = 0; i < options->flags.count; i++) {
+        const Pair *flag = &options->flags.items[i];
+        text_add_format(&words, " --%s", flag->key);
+        if (*flag->value)
+            text_add_format(&words, " %s", daemon_quote(arena, flag->value));
+    }
+    return text_string(&words);
+}
+
+static const char *find_hook(Invocation *invocation, const char *program, Needs *needs) {
+    Arena *arena = invocation->arena;
+    const Paths *paths = &invocation->paths;
+    ServeOptions options;
+    Policy *policy = NULL;
+    Strings warnings = {0};
+    const char *problem = serve_options_read(arena, paths->home, &invocation->flags, &options);
+    if (problem || (problem = configuration_load(arena, paths, &options, &policy, &warnings)))
+        return problem;
+    bool exposed = configuration_exposes(arena, paths, policy, program);
+    policy_unref(policy);
+    if (exposed)
+        return arena_format(arena,
+                            "the agent could replace %s, and hooks run outside the sandbox; "
+                            "install the program outside the project and run that copy",
+                            program);
+    needs->hook = arena_format(arena, "%s hook", daemon_quote(arena, program));
+    needs->hook_flags = hook_flags(invocation, &options);
+    return NULL;
+}
+
+static const char *find_port(Invocation *invocation, const char *program, Needs *needs) {
+    Arena *arena = invocation->arena;
+    const Paths *paths = &invocation->paths;
+    Settings settings;
+    Denials denials;
+    const char *problem = NULL, *asked = command_flag(invocation, "port");
+    if (!settings_load(arena, paths->home, paths->project.root, &settings, &problem) ||
+        !denials_collect(arena, &settings, &denials, &problem))
+        return problem;
+    uint16_t port = asked ? contact_parse_port(asked) : contact_port(arena, &settings, &problem);
+    if (!port)
+        return asked ? "--port needs a number from 1024 to 65535" : problem;
+    needs->port_entry = contact_entry(arena, port);
+    needs->chosen_port = asked ? arena_format(arena, "%u", port) : NULL;
+    needs->hidden_program = denials_hide(&denials, program) ? program : NULL;
+    return NULL;
+}
+
+static const char *find_needs(Invocation *invocation, Needs *needs) {
+    const Paths *paths = &invocation->paths;
+    const char *program = paths_program(invocation->arena);
+    if (!program)
+        return "cannot tell where this program is";
+    /* Anywhere else, the allowance might name an engine's own socket. */
+    if (!CONTACT_NEEDED && !text_ends(paths->run_directory, "/" RUN_DIRECTORY))
+        return "the sandbox may be opened only to a run directory that ends in " RUN_DIRECTORY;
+    for (size_t kind = 0; kind < ENGINE_KINDS; kind++)
+        needs->sockets[kind] = paths->sockets[kind];
+    const char *problem = find_hook(invocation, program, needs);
+    return problem || !CONTACT_NEEDED ? problem : find_port(invocation, program, needs);
+}
+
+/* The agent may have planted a link, so neither the file nor its folder may be one. */
+static const char *merge_into(Arena *arena, const char *path, const Needs *needs, Merge *merge) {
+    const char *parent = path_parent(arena, path), *name = path_name(path), *problem = NULL;
+    (void)mkdir(parent, 0755);
+    SCOPED(file_close) int folder = open(parent, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0 || flock(folder, LOCK_EX) < 0)
+        return errno == ELOOP || errno == ENOTDIR ? "its folder is a link or a file"
+                                                  : strerror(errno);
+    Bytes before = bytes_of(""), again = before;
+    int error = file_read(arena, folder, name, O_NOFOLLOW, SETTINGS_SIZE_MAX, &before);
+    if (error && error != -ENOENT)
+        return error == -ELOOP ? "it is a symbolic link" : strerror(-error);
+    Json *content = settings_parse(arena, before, &problem);
+    if (!content || (problem = proposal_merge(arena, needs, content, merge)) || !merge->changed)
+        return problem;
+
+    Text after = {.arena = arena};
+    json_write_pretty(&after, content);
+    /* An empty file is the sandbox's placeholder, and its mode is not the user's choice. */
+    struct stat status = {.st_mode = 0600};
+    if (before.length && fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return strerror(errno);
+    /* Editors take no lock. */
+    (void)file_read(arena, folder, name, O_NOFOLLOW, SETTINGS_SIZE_MAX, &again);
+    if (arena->failed || !text_equals(before.data, again.data))
+        return arena->failed ? "out of memory" : "it changed meanwhile; try again";
+    error = file_replace(folder, name, text_bytes(&after), status.st_mode & 0777);
+    return error ? strerror(-error) : NULL;
+}
+
+static int print(Arena *arena, const Json *answer) {
+    Text out = {.arena = arena};
+    json_write_pretty(&out, answer);
+    return command_print(&out);
+}
+
+static int apply(Invocation *invocation, const char *file, const Needs *needs) {
+    Arena *arena = invocation->arena;
+    const Paths *paths = &invocation->paths;
+    const char *path = paths_absolute(arena, paths->home, file);
+    Merge merge = {0};
+    const char *problem = merge_into(arena, path, needs, &merge);
+    if (problem)
+        return command_fail(EXIT_USAGE, "%s is unchanged: %s", path, problem);
+    /* Or the sandbox's placeholder for the write denial would take the name. */
+    (void)mkdir(path_join(arena, paths->project.root, LOCAL_DIRECTORY), 0700);
+
+    Json *answer = json_new(arena, JSON_OBJECT);
+    json_set_string(arena, answer, "path", path);
+    json_set_string(arena, answer, "status", merge.changed ? "written" : "unchanged");
+    json_set(answer, "added_env", merge.added_env);
+    json_set(answer, "added_sockets", merge.added_sockets);
+    json_set(answer, "added_hooks", merge.added_hooks);
+    json_set(answer, "added_other", merge.added_other);
+    json_set(answer, "conflicts", merge.conflicts);
+    int status = print(arena, answer);
+    return status == EXIT_SUCCESS && json_first(merge.conflicts) ? EXIT_CONFLICT : status;
+}
+
+static int run(Invocation *invocation) {
+    Arena *arena = invocation->arena;
+    Needs needs = {0};
+    const char *problem = find_needs(invocation, &needs), *file = command_flag(invocation, "apply");
+    if (problem)
+        return command_fail(EXIT_USAGE, "%s", problem);
+    if (file)
+        return apply(invocation, file, &needs);
+    Json *answer = json_new(arena, JSON_OBJECT);
+    json_set(answer, "proposal", proposal_build(arena, &needs));
+    return print(arena, answer);
+}
+
+const Command settings_command = {
+    .name = "settings",
+    .summary = "Print the Claude Code settings that this project needs, or merge them into a file",
+    .flags = flags,
+    .traits = COMMAND_SERVE_FLAGS,
+    .run = run,
+};
