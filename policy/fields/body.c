@@ -125,6 +125,6 @@ bool body_judge_image(Judge *judge, Request *request, const Json *image, Finding
     Walk walk = {.judge = judge, .arena = judge->arena, .request = request, .findings = findings};
     if (json_first(JSON_AT(image, "Config", "Volumes")))
         findings->anonymous_volumes = true;
-    return conclude(judge, image_labels(&walk, image) && image_ports(&walk, image) &&
-                               image_environment(&walk, image));
+    return conclude(judge, image_annotations(&walk, image) && image_labels(&walk, image) &&
+                               image_ports(&walk, image) && image_environment(&walk, image));
 }

@@ -62,9 +62,13 @@ typedef struct {
  * owner's labels, the limits and the safe rewrites. The default network becomes a reference to
  * project->network, which the gateway makes on demand. */
 bool body_judge(Judge *judge, Request *request, Findings *findings);
-/* Second step of a container create, given the image's inspect reply: what the image carries
- * (environment, labels, ports to publish). Sets findings->anonymous_volumes if it declares any. */
+/* Second step of a container create, given the image's inspect reply (on Podman, libpod's):
+ * what the image carries (environment, labels, annotations, ports to publish).
+ * Sets findings->anonymous_volumes if it declares any. */
 bool body_judge_image(Judge *judge, Request *request, const Json *image, Findings *findings);
+/* For a container that joins a pod, given the pod's inspect reply: if the pod has no network to
+ * share, this may append a reference to project->network. */
+bool body_judge_pod(Judge *judge, Request *request, const Json *pod, Findings *findings);
 /* Whether a new or renamed object may have @name. NULL and "" leave the choice to the engine. */
 bool body_judge_name(Judge *judge, ObjectKind kind, const char *name);
 /* Whether @name means the engine's default bridge, for which project->network stands in. */

@@ -8,6 +8,8 @@
 FieldCheck check_privileged, check_capability, check_security_opt, check_masked_paths, check_sysctl,
     check_annotation, check_group, check_time_zone;
 void finish_capabilities(Walk *walk);
+bool image_annotations_reach_runtime(const Walk *walk);
+bool image_annotations(Walk *walk, const Json *image);
 
 /* devices.c */
 FieldCheck check_device_mapping, check_device_request, check_device_text, check_gpu;

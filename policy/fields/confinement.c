@@ -124,6 +124,28 @@ bool check_annotation(Walk *walk, Json *value) {
                         "would reach the runtime and its hooks on the host; use a label instead");
 }
 
+bool image_annotations_reach_runtime(const Walk *walk) {
+    return walk_on_podman(walk) && walk->judge->engine->version < VERSION(4, 6, 0);
+}
+
+/* Many images have annotations of their own, so only those that something acts on are refused. */
+bool image_annotations(Walk *walk, const Json *image) {
+    static const char *const active[] = {"run.oci.",    "org.systemd.",   "org.criu.",
+                                         "io.podman.",  "io.containers.", "io.kubernetes.",
+                                         "module.wasm."};
+    if (!image_annotations_reach_runtime(walk))
+        return true;
+    JSON_EACH(annotation, json_get(image, "Annotations"))
+        for (size_t i = 0; i < COUNT(active); i++)
+            if (text_starts(annotation->key, active[i]))
+                return judge_refuse(
+                    walk->judge, RULE_ANNOTATIONS,
+                    "the image has the annotation \"%s\", which Podman before 4.6 "
+                    "hands to the runtime on the host; build it without, or upgrade",
+                    annotation->key);
+    return true;
+}
+
 bool check_group(Walk *walk, Json *value) {
     return !text_equals(value->text, "keep-groups") ||
            field_refuse(walk, RULE_PRIVILEGED, value->text,

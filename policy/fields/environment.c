@@ -82,14 +82,16 @@ bool image_environment(Walk *walk, const Json *image) {
     if (!walk_on_podman(walk))
         return true;
     const Json *carried = JSON_AT(image, "Config", "Env");
-    const char *id = json_text(json_get(image, "Id"));
-    bool pin = id && json_count(json_get(image, "RepoTags")) <= 1;
+    const char *id = json_text(json_get(image, "Id")), *digits = text_after(id, "sha256:");
+    bool pin = id && (json_count(json_get(image, "RepoTags")) <= 1 ||
+                      image_annotations_reach_runtime(walk));
+    if (pin)
+        json_set_string(walk->arena, walk->request->body, walk_spell(walk, "Image", "image"),
+                        digits ? digits : id);
+    bool copies = false;
     JSON_EACH(entry, carried)
-        pin = pin && strchr(json_text_or(entry, ""), '=');
-    if (!pin)
+        copies = copies || !strchr(json_text_or(entry, ""), '=');
+    if (!pin || copies)
         return spell_out(walk, carried);
-    const char *digits = text_after(id, "sha256:");
-    json_set_string(walk->arena, walk->request->body, walk_spell(walk, "Image", "image"),
-                    digits ? digits : id);
     return true;
 }

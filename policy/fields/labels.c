@@ -3,10 +3,12 @@
 
 #include <string.h>
 
-/* `podman auto-update` pulls the image and restarts the host unit that these name. */
+/* With these, `podman auto-update` pulls the image and restarts a unit of the host. */
+#define LABEL_UNIT "PODMAN_SYSTEMD_UNIT"
+
 static bool steers_podman(const Walk *walk, const char *key) {
-    return walk_on_podman(walk) && (text_starts(key, "io.containers.autoupdate") ||
-                                    text_equals(key, "PODMAN_SYSTEMD_UNIT"));
+    return walk_on_podman(walk) &&
+           (text_starts(key, "io.containers.autoupdate") || text_equals(key, LABEL_UNIT));
 }
 
 static const char *owner_value(const Project *project, const char *key) {
@@ -20,6 +22,9 @@ bool check_label(Walk *walk, Json *value) {
     if (strchr(key, '='))
         return field_refuse(walk, RULE_LABEL_CHECK, key,
                             "has `=` in its key, where Podman would split it; rename the label");
+    /* podman-compose names a unit on every container, and works without. */
+    if (steers_podman(walk, key) && text_equals(key, LABEL_UNIT))
+        value->text = "";
     if (steers_podman(walk, key) && *value->text)
         return field_refuse(walk, RULE_LABEL_CHECK, key,
                             "makes Podman restart services on the host; leave it out");

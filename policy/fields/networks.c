@@ -33,7 +33,7 @@ static bool refuse_network(Walk *walk, const char *name) {
 static bool refer_to_network(Walk *walk, const char **slot) {
     if (is_default_mode(walk, *slot))
         *slot = walk->judge->project->network;
-    if (strpbrk(*slot, ":,") || text_among(*slot, "host none pod"))
+    if (strpbrk(*slot, ":,") || text_among(*slot, "host pod") || is_lone_mode(walk, *slot))
         return refuse_network(walk, *slot);
     return walk_refer(walk, (Reference){.kind = OBJECT_NETWORK, .name = *slot, .slot = slot});
 }
@@ -57,6 +57,8 @@ static bool join_container(Walk *walk, const char *name, const char **slot, cons
 /* NAME[:ALIAS]. Only the default bridge knows these links; elsewhere they belong to the endpoint,
  * where they are aliases in the network's DNS. */
 bool check_link(Walk *walk, Json *value) {
+    if (!check_alias(walk, value))
+        return false;
     const char *link = value->text + (*value->text == '/');
     strings_add(walk->arena, &walk->links, link);
     field_drop(value);
@@ -103,23 +105,42 @@ bool finish_docker_networks(Walk *walk) {
     return refer_to_network(walk, &mode->text);
 }
 
-static bool pod_has_network(const Json *pod) {
-    const Json *shared = json_get(pod, "shared_namespaces");
-    bool listed = !json_first(shared);
-    JSON_EACH(name, shared)
-        listed = listed || text_equals(name->text, "net");
-    return listed && !json_is_true(json_get(pod, "no_infra"));
+static bool lists_network(const Json *namespaces) {
+    JSON_EACH(name, namespaces)
+        if (text_equals(json_text(name), "net"))
+            return true;
+    return false;
 }
 
 /* Whether Podman would put it on the bridge that all projects share. */
-static bool lands_on_default_bridge(const Walk *walk, const char *mode) {
-    const Json *body = walk->request->body;
-    if (walk->request->route->body == BODY_POD && !pod_has_network(body))
+static bool lands_on_default_bridge(const Walk *walk, bool follows_pod) {
+    const Json *body = walk->request->body, *shared = json_get(body, "shared_namespaces");
+    const char *mode = json_text_or(JSON_AT(body, "netns", "nsmode"), "");
+    bool pod_without_network =
+        json_is_true(json_get(body, "no_infra")) || (json_first(shared) && !lists_network(shared));
+    if (pod_without_network || json_first(json_get(body, "Networks")))
         return false;
     if (text_equals(mode, "bridge"))
         return true;
-    bool follows_pod = json_get(body, "pod") && !text_equals(mode, "private");
-    return is_default_mode(walk, mode) && !follows_pod && !walk->judge->engine->rootless;
+    return is_default_mode(walk, mode) && (!follows_pod || text_equals(mode, "private")) &&
+           !walk->judge->engine->rootless;
+}
+
+static Json *ask_for_default_network(Walk *walk) {
+    Arena *arena = walk->arena;
+    Json *body = walk->request->body;
+    json_set_string(arena, json_ensure(arena, body, "netns", JSON_OBJECT), "nsmode", "bridge");
+    Json *networks = json_ensure(arena, body, "Networks", JSON_OBJECT);
+    json_ensure(arena, networks, "default", JSON_OBJECT);
+    return networks;
+}
+
+bool body_judge_pod(Judge *judge, Request *request, const Json *pod, Findings *findings) {
+    Walk walk = {.judge = judge, .arena = judge->arena, .request = request, .findings = findings};
+    bool shares = !json_is_empty(json_get(pod, "InfraContainerID")) &&
+                  lists_network(json_get(pod, "SharedNamespaces"));
+    return !lands_on_default_bridge(&walk, shares) ||
+           refer_to_networks(&walk, ask_for_default_network(&walk));
 }
 
 bool finish_libpod_networks(Walk *walk) {
@@ -134,12 +155,8 @@ bool finish_libpod_networks(Walk *walk) {
                !text_equals(mode, "pod")) {
         return refuse_network(walk, mode);
     }
-    if (!json_first(json_get(body, "Networks")) && lands_on_default_bridge(walk, mode)) {
-        json_set_string(walk->arena, json_ensure(walk->arena, body, "netns", JSON_OBJECT), "nsmode",
-                        "bridge");
-        json_ensure(walk->arena, json_ensure(walk->arena, body, "Networks", JSON_OBJECT), "default",
-                    JSON_OBJECT);
-    }
+    if (lands_on_default_bridge(walk, json_get(body, "pod") != NULL))
+        ask_for_default_network(walk);
     return refer_to_networks(walk, json_get(body, "Networks"));
 }
 

@@ -120,7 +120,8 @@ static const struct {
     [RULE_ANNOTATIONS] =
         {"Annotations reach the runtime, systemd and OCI hooks on the host, and some of them "
          "name host files.",
-         "Use labels for your own data."},
+         "Use labels for your own data. Podman before 4.6 also takes annotations from the image: "
+         "rebuild it without them, or upgrade."},
     [RULE_ENV_HOST] =
         {"Podman can fill a container from its own side: the service's variables (`--env-host`, "
          "`-e 'PREFIX*'`), the host's accounts, and secrets that all projects share.",
