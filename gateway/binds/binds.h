@@ -14,6 +14,8 @@ bool binds_busy(const Gateway *gateway);
 /* Judges findings' binds, volumes_from and asked_privileged. It changes nothing on the host or the
  * engine, and runs before any other step of a container or pod create does. */
 bool binds_judge(Exchange *exchange);
+/* The same, with no task, engine or open module: it needs only @gateway's project and paths. */
+bool binds_preview(const Gateway *gateway, Judge *judge, const Findings *findings);
 /* The last step of that create: adds the mounts, forwards it and gives the engine's reply. */
 bool binds_create(Exchange *exchange, Reply *reply);
 /* Before the handler of any request whose route names a container or pod, once that is resolved.

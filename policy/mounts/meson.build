@@ -1,0 +1,1 @@
+policy_sources += files('guards.c', 'label.c', 'names.c', 'plan.c', 'shown.c')

@@ -1,0 +1,59 @@
+/* How each engine is made to mount a sub-path without leaving its root, and what else differs
+ * between engines when they mount. All of it runs in a task, and leaves failures in the judge. */
+#pragma once
+
+#include "backends/engine/call.h"
+#include "policy/routes/request.h"
+
+/* One mount for the engine to make. */
+typedef struct Pin {
+    const char *root;     /* a host path that the agent cannot swap */
+    const char *sub_path; /* beneath it; "" for the root itself */
+    const char *target;
+    bool read_only;
+    bool private; /* a file of the gateway's own, not a bind root */
+    char relabel;
+    struct Pin *next;
+} Pin;
+
+typedef struct {
+    Engine *engine;
+    Judge *judge;
+    const char *hold_directory;  /* where pins_root_link's links are while the engine mounts */
+    const char *empty_directory; /* private */
+    const char *helper;          /* a container that pins_finish removes */
+} Pinning;
+
+/* Whether the engine can open a sub-path beneath a root. If not, pins are plain binds. */
+bool pins_supported(const EngineTraits *engine);
+/* Whether it can mount without running (init). Such an engine also does so at attach. */
+bool pins_mounts_ahead(const EngineTraits *engine);
+/* The name of the link in the hold directory by which the engine reaches @root, or NULL if it
+ * needs none. Podman copies to a stopped container straight through a bind's source, ignoring
+ * sub-paths and guards: so that source exists only while the gateway lets it mount. */
+const char *pins_root_link(Arena *arena, const EngineTraits *engine, const char *root);
+
+/* Adds @pins to a container create. Call pins_finish after forwarding it, whatever this returns. */
+bool pins_add(Pinning *pinning, Request *request, const Pin *pins);
+void pins_finish(Pinning *pinning);
+/* Adds an existing volume to a container create. */
+void pins_add_volume(Arena *arena, Request *request, const char *name, const char *target,
+                     bool read_only);
+/* Removes a container that does not run, with its anonymous volumes. */
+void pins_remove_container(Engine *engine, const char *id);
+/* Removes the project's helper containers, and its pin volumes that no container uses. */
+void pins_tidy(Engine *engine, const Project *project);
+
+/* Sets *@link to the first of @paths that is a symbolic link in @image, and *@leads_to to where
+ * it leads; or *@link to NULL. */
+bool pins_probe_image(Pinning *pinning, const char *image, const Strings *paths, const char **link,
+                      const char **leads_to);
+/* The same for a container's own file system, without its mounts. It costs a commit. */
+bool pins_probe_container(Pinning *pinning, const char *id, const Strings *paths, const char **link,
+                          const char **leads_to);
+
+/* Bytes that an engine reads as nothing, however often they come before an archive that begins
+ * with @start. */
+Bytes pins_padding(Arena *arena, Bytes start);
+/* An archive that holds one symbolic link; empty if a name is too long for it. */
+Bytes pins_link_archive(Arena *arena, const char *path, const char *leads_to);

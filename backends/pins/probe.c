@@ -1,0 +1,91 @@
+/* Looks for links in an image, through a container without mounts that is never started. */
+#include "backends/pins/engines.h"
+
+#include "policy/base/path.h"
+#include "policy/base/url.h"
+
+#include <sodium.h>
+#include <string.h>
+
+static Json *decode_stat(const Pinning *pinning, const char *header) {
+    Arena *arena = pinning->judge->arena;
+    int variant = pinning->engine->traits.kind == ENGINE_PODMAN ? sodium_base64_VARIANT_URLSAFE
+                                                                : sodium_base64_VARIANT_ORIGINAL;
+    size_t length = strlen(header);
+    char *text = arena_alloc(arena, length + 1);
+    if (!text || sodium_base642bin((unsigned char *)text, length, header, length, NULL, &length,
+                                   NULL, variant) != 0)
+        return NULL;
+    return json_parse_reply(arena, (Bytes){text, length});
+}
+
+/* *@leads_to stays NULL unless @path is a link. */
+static bool read_link(Pinning *pinning, const char *path, const char **leads_to) {
+    Arena *arena = pinning->judge->arena;
+    const char *target = arena_format(arena, "/containers/%s/archive?path=%s", pinning->helper,
+                                      url_escaped(arena, path));
+    EngineRequest request = {.method = "HEAD",
+                             .target = engine_target(pinning->engine, arena, target)};
+    Reply reply = {0};
+    int error = engine_call(pinning->engine, arena, &request, &reply);
+    const char *header = pairs_get(&reply.headers, "X-Docker-Container-Path-Stat");
+    if (!error && !header && reply.status == 404)
+        return true;
+    const Json *stat = !error && header ? decode_stat(pinning, header) : NULL;
+    if (!stat)
+        return judge_fail(pinning->judge, 502, "cannot look at %s in the container: %s", path,
+                          engine_complaint(arena, error ? error : reply.status, NULL));
+    /* For what is no link, Docker gives nothing and Podman the path itself. */
+    const char *found = json_text_or(json_get(stat, "linkTarget"), "");
+    if (*found && !text_equals(path_clean(arena, found), path))
+        *leads_to = found;
+    return true;
+}
+
+bool pins_probe_image(Pinning *pinning, const char *image, const Strings *paths, const char **link,
+                      const char **leads_to) {
+    Arena *arena = pinning->judge->arena;
+    Json *body = json_new(arena, JSON_OBJECT), *labels = pinning_labels(pinning);
+    json_set_string(arena, labels, LABEL_ROOT, "");
+    json_set(body, "Labels", labels);
+    json_set_string(arena, body, "Image", image);
+    json_set_string(arena, body, "WorkingDir", "/");
+    json_push(json_ensure(arena, body, "Entrypoint", JSON_ARRAY), json_new_string(arena, "/none"));
+    json_set_string(arena, json_ensure(arena, body, "HostConfig", JSON_OBJECT), "NetworkMode",
+                    "none");
+    const Json *made =
+        pinning_ask(pinning, "check the mount targets", "POST", "/containers/create", body);
+    if (!made)
+        return false;
+    pinning->helper = url_escaped(arena, json_text_or(json_get(made, "Id"), "-"));
+    bool answered = true;
+    *link = *leads_to = NULL;
+    for (size_t i = 0; answered && !*link && i < paths->count; i++) {
+        answered = read_link(pinning, paths->items[i], leads_to);
+        *link = *leads_to ? paths->items[i] : NULL;
+    }
+    pins_finish(pinning);
+    return answered;
+}
+
+bool pins_probe_container(Pinning *pinning, const char *id, const Strings *paths, const char **link,
+                          const char **leads_to) {
+    Arena *arena = pinning->judge->arena;
+    const char *target = arena_format(arena, "/commit?container=%s&pause=false", id);
+    EngineRequest commit = {.method = "POST",
+                            .target = engine_target(pinning->engine, arena, target),
+                            .json = json_new(arena, JSON_OBJECT),
+                            .patient = true};
+    Reply reply = {0};
+    int error = engine_call(pinning->engine, arena, &commit, &reply);
+    const Json *answer = error ? NULL : json_parse_reply(arena, reply.body);
+    const char *image = json_text(json_get(answer, "Id"));
+    if (!image)
+        return judge_fail(pinning->judge, 502, "cannot check the mount targets: %s",
+                          engine_complaint(arena, error ? error : reply.status, answer));
+    bool answered = pins_probe_image(pinning, image, paths, link, leads_to);
+    engine_ask(pinning->engine, arena, "DELETE",
+               arena_format(arena, "/images/%s?noprune=true", url_escaped(arena, image)), NULL,
+               NULL);
+    return answered;
+}

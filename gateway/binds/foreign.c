@@ -1,0 +1,57 @@
+#include "gateway/binds/foreign.h"
+
+#include "policy/base/path.h"
+
+#include <string.h>
+
+const char *foreign_own_label(const Exchange *exchange, const Json *inspect) {
+    const char *owner = json_text(JSON_AT(inspect, "Config", "Labels", LABEL_ROOT));
+    return text_equals(owner, exchange->gateway->project.root) ? label_of(inspect) : NULL;
+}
+
+/* Whether the way to @source leads through a directory that the agent can write. */
+static bool can_be_swapped(const Judge *judge, const char *source) {
+    for (const char *end = source; *end && (end = strchr(end + 1, '/'));) {
+        const char *above = arena_slice(judge->arena, source, (size_t)(end - source));
+        BindRoot root =
+            plan_root_of(judge->policy, judge->project, denials_resolve(judge->arena, above));
+        if (root.path && !root.read_only)
+            return true;
+    }
+    return false;
+}
+
+static const char *bind_source(Arena *arena, const Json *point) {
+    const char *source = json_text(json_get(point, "Source"));
+    return source && text_equals(json_text(json_get(point, "Type")), "bind")
+               ? path_clean(arena, source)
+               : NULL;
+}
+
+bool foreign_judge_mounting(Exchange *exchange, const Json *inspect) {
+    JSON_EACH(point, json_get(inspect, "Mounts")) {
+        const char *source = bind_source(exchange->arena, point);
+        if (source && can_be_swapped(&exchange->judge, source))
+            return judge_refuse(
+                &exchange->judge, RULE_UNPINNED_BIND,
+                "this container was made outside the gateway and binds %s, which the "
+                "engine would resolve afresh; ask the user to do this, or create the container "
+                "here",
+                source);
+    }
+    return true;
+}
+
+bool foreign_judge_copy(Exchange *exchange, const Json *inspect) {
+    JSON_EACH(point,
+              pins_mounts_ahead(exchange->judge.engine) ? json_get(inspect, "Mounts") : NULL) {
+        const char *source = bind_source(exchange->arena, point);
+        if (source)
+            return judge_refuse(
+                &exchange->judge, RULE_UNPINNED_BIND,
+                "this container was made outside the gateway and binds %s, whose "
+                "options Podman can ignore when it copies; pipe the files through exec instead",
+                source);
+    }
+    return foreign_judge_mounting(exchange, inspect);
+}

@@ -1,0 +1,280 @@
+#include "gateway/binds/scan.h"
+
+#include "backends/io/task.h"
+#include "gateway/state/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#ifdef __APPLE__
+#define st_ctim st_ctimespec
+#endif
+
+enum {
+    TREES_MAX = 16,
+    DEPTH_MAX = 128,
+    /* A change this soon after the last may get the same time: nanoseconds, for a file system that
+     * counts clock ticks and for one that counts seconds. */
+    FINE_MARGIN = 20 * 1000 * 1000,
+    COARSE_MARGIN = 2000 * 1000 * 1000
+};
+
+/* An entry that needs care, or a directory that may hold one. */
+typedef struct Node {
+    struct Node **children; /* sorted by name */
+    uint64_t inode;
+    int64_t changed; /* when `children` was read; 0 if that is not to be relied on */
+    uint32_t count;
+    uint8_t care, shape;
+    bool descend, held_spots;
+    char name[];
+} Node;
+
+struct Scanner {
+    TaskLock lock;
+    uint64_t fingerprint;
+    Node *trees[TREES_MAX]; /* named by their whole path */
+    size_t next_tree;
+};
+
+typedef struct {
+    Arena *arena;
+    const Sensitive *sensitive;
+    Node *tree;
+    Spot *spots;
+    int error;
+    char path[PATH_MAX];
+} Scan;
+
+static Node *node_new(const char *name) {
+    size_t size = strlen(name) + 1;
+    Node *node = calloc(1, sizeof *node + size);
+    if (node)
+        memcpy(node->name, name, size);
+    return node;
+}
+
+static void node_free(Node *node) {
+    for (size_t i = 0; node && i < node->count; i++)
+        node_free(node->children[i]);
+    if (node)
+        free(node->children);
+    free(node);
+}
+
+static int compare_nodes(const void *left, const void *right) {
+    return strcmp((*(Node *const *)left)->name, (*(Node *const *)right)->name);
+}
+
+static bool enter(Scan *scan, size_t length, const char *name) {
+    size_t size = strlen(name) + 1;
+    if (length + 1 + size > sizeof scan->path) {
+        scan->error = -ENAMETOOLONG;
+        return false;
+    }
+    scan->path[length] = '/';
+    memcpy(scan->path + length + 1, name, size);
+    return true;
+}
+
+static Shape shape_of(DIR *listing, const struct dirent *entry) {
+    mode_t mode = (mode_t)DTTOIF(entry->d_type);
+    struct stat status;
+    if (entry->d_type == DT_UNKNOWN) {
+        if (fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+            return SHAPE_DIRECTORY; /* the visit finds out why */
+        mode = status.st_mode;
+    }
+    return S_ISDIR(mode) ? SHAPE_DIRECTORY : S_ISLNK(mode) ? SHAPE_LINK : SHAPE_FILE;
+}
+
+static void consider(Scan *scan, Node *parent, size_t length, const char *name, Shape shape) {
+    bool suspect = sensitive_suspects(scan->sensitive, name);
+    if ((!suspect && shape != SHAPE_DIRECTORY) || !enter(scan, length, name))
+        return;
+    Care care = suspect ? sensitive_care_found(scan->sensitive, scan->path, shape) : CARE_NONE;
+    bool descend =
+        shape == SHAPE_DIRECTORY && sensitive_care_below(scan->sensitive, scan->path, care);
+    if (!care && !descend)
+        return;
+    if ((parent->count & (parent->count - 1)) == 0) {
+        Node **grown = realloc(parent->children, (parent->count * 2 + 1) * sizeof *grown);
+        if (!grown) {
+            scan->error = -ENOMEM;
+            return;
+        }
+        parent->children = grown;
+    }
+    Node *node = node_new(name);
+    if (!node) {
+        scan->error = -ENOMEM;
+        return;
+    }
+    node->care = (uint8_t)care;
+    node->shape = (uint8_t)shape;
+    node->descend = descend;
+    parent->children[parent->count++] = node;
+}
+
+/* Children that are still there keep what is known below them. */
+static void replace_children(Node *node, Node *fresh) {
+    if (fresh->count)
+        qsort(fresh->children, fresh->count, sizeof *fresh->children, compare_nodes);
+    for (size_t i = 0; i < node->count; i++) {
+        Node *old = node->children[i];
+        Node **same = fresh->count
+                          ? bsearch(&old, fresh->children, fresh->count, sizeof old, compare_nodes)
+                          : NULL;
+        if (same && (*same)->shape == old->shape) {
+            node_free(*same);
+            *same = old;
+        } else {
+            node_free(old);
+        }
+    }
+    free(node->children);
+    node->children = fresh->children;
+    node->count = fresh->count;
+}
+
+static int read_directory(Scan *scan, Node *node, int directory, size_t length) {
+    int fd = fcntl(directory, F_DUPFD_CLOEXEC, 0);
+    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+    if (!listing) {
+        int error = -errno;
+        file_close(&fd);
+        return error;
+    }
+    Node fresh = {0};
+    const struct dirent *entry;
+    while (errno = 0, !scan->error && (entry = readdir(listing)))
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            consider(scan, &fresh, length, entry->d_name, shape_of(listing, entry));
+    int error = scan->error ? scan->error : -errno;
+    closedir(listing);
+    replace_children(node, &fresh);
+    return error;
+}
+
+static int64_t nanoseconds(struct timespec time) {
+    return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+/* Brings @node's children up to date, and opens it if any of them is to be visited. */
+static int refresh(Scan *scan, Node *node, int parent, size_t length, int *directory) {
+    struct stat status;
+    if (!node->count && node->changed) {
+        if (fstatat(parent, node->name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+            return -errno;
+        if (node->inode == status.st_ino && node->changed == nanoseconds(status.st_ctim))
+            return 0;
+    }
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    *directory = openat(parent, node->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    /* Through ".", which fails unless it can also be searched. */
+    if (*directory < 0 || fstatat(*directory, ".", &status, 0) < 0)
+        return -errno;
+    int64_t changed = nanoseconds(status.st_ctim);
+    if (node->changed && node->inode == status.st_ino && node->changed == changed)
+        return 0;
+    int error = read_directory(scan, node, *directory, length);
+    bool settled =
+        nanoseconds(now) - changed > (status.st_ctim.tv_nsec ? FINE_MARGIN : COARSE_MARGIN);
+    node->inode = status.st_ino;
+    node->changed = settled && !error ? changed : 0;
+    return error;
+}
+
+static void add_spot(Scan *scan, Care care, Shape shape) {
+    Spot *spot = arena_alloc(scan->arena, sizeof *spot);
+    if (!spot)
+        return;
+    *spot = (Spot){arena_copy(scan->arena, scan->path), care, shape, .next = scan->spots};
+    scan->spots = spot;
+}
+
+/* Another user's private directory is a container's data, as a rule. But the agent could lock one
+ * to keep the scan from what a container, as root, would still reach. */
+static void visit_locked(Scan *scan, const Node *node, int parent) {
+    struct stat status;
+    if (node->held_spots || fstatat(parent, node->name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+        status.st_uid == geteuid())
+        add_spot(scan, CARE_HIDE, SHAPE_UNREADABLE);
+}
+
+static void visit(Scan *scan, Node *node, int parent, unsigned depth) {
+    size_t length = strlen(scan->path);
+    const Spot *before = scan->spots;
+    SCOPED(file_close) int directory = -1;
+    int error = depth > DEPTH_MAX ? -ENAMETOOLONG : refresh(scan, node, parent, length, &directory);
+    scan->path[length] = '\0';
+    if (error == -EACCES || error == -EPERM)
+        visit_locked(scan, node, parent);
+    else if (error && error != -ENOENT && error != -ENOTDIR && error != -ELOOP)
+        scan->error = error;
+    if (error)
+        return;
+    for (size_t i = 0; i < node->count && !scan->error; i++) {
+        Node *child = node->children[i];
+        if (!enter(scan, length, child->name))
+            return;
+        if (child->care)
+            add_spot(scan, child->care, child->shape);
+        if (child->descend)
+            visit(scan, child, directory, depth + 1);
+    }
+    node->held_spots = scan->spots != before;
+}
+
+static void run_scan(void *data) {
+    Scan *scan = data;
+    visit(scan, scan->tree, AT_FDCWD, 0);
+}
+
+static void forget(Scanner *scanner) {
+    for (size_t i = 0; i < TREES_MAX; i++) {
+        node_free(scanner->trees[i]);
+        scanner->trees[i] = NULL;
+    }
+}
+
+static Node *tree_for(Scanner *scanner, const char *top) {
+    for (size_t i = 0; i < TREES_MAX; i++)
+        if (scanner->trees[i] && text_equals(scanner->trees[i]->name, top))
+            return scanner->trees[i];
+    Node **slot = &scanner->trees[scanner->next_tree++ % TREES_MAX];
+    node_free(*slot);
+    return *slot = node_new(top);
+}
+
+Scanner *scanner_new(void) {
+    return calloc(1, sizeof(Scanner));
+}
+
+void scanner_free(Scanner *scanner) {
+    if (scanner)
+        forget(scanner);
+    free(scanner);
+}
+
+int scanner_scan(Scanner *scanner, Arena *arena, const Sensitive *sensitive, const char *top,
+                 Spot **spots) {
+    SCOPED(task_unlock) TaskLock *held = task_lock(&scanner->lock);
+    if (scanner->fingerprint != sensitive->fingerprint)
+        forget(scanner);
+    scanner->fingerprint = sensitive->fingerprint;
+    Scan scan = {arena, sensitive, tree_for(scanner, top), *spots};
+    if (!scan.tree || strlen(top) >= sizeof scan.path)
+        return scan.tree ? -ENAMETOOLONG : -ENOMEM;
+    memcpy(scan.path, top, strlen(top) + 1);
+    task_offload(run_scan, &scan);
+    *spots = scan.spots;
+    return arena->failed ? -ENOMEM : scan.error;
+}

@@ -1,0 +1,37 @@
+/* The built-in names that a container must not write, or not see. */
+#pragma once
+
+#include "policy/base/arena.h"
+
+typedef enum {
+    CARE_NONE,
+    CARE_PROTECT,
+    CARE_HIDE
+} Care;
+
+/* How many levels below a root a name is looked for: as deep as the sandbox looks. */
+enum {
+    NAME_DEPTH_DIRECTORY = 2,
+    NAME_DEPTH_FILE = 3
+};
+
+#define RUN_DIRECTORY_NAME ".apache-magpie-local"
+
+typedef struct {
+    const char *name;
+    Care care;
+    bool required;       /* at the top of the project it is guarded even while absent */
+    const char *content; /* of its placeholder; NULL for a directory */
+} GuardedName;
+
+/* Ends with a NULL name. */
+extern const GuardedName guarded_names[];
+
+/* The row for the first @length bytes of @name, in any letter case, or NULL. */
+const GuardedName *names_find(const char *name, size_t length);
+/* The most care that any component of @relative calls for. */
+Care names_care(const char *relative);
+/* Whether the placeholder for an absent @name is a directory. */
+bool names_suggest_directory(const char *name);
+/* What a placeholder file of this name holds: valid, inert and never empty. */
+const char *names_placeholder_content(const char *name);

@@ -1,0 +1,103 @@
+/* What a container is to mount: the binds as asked, and the guards laid over them.
+ * Facts about the file system come in as arguments. */
+#pragma once
+
+#include "policy/base/json.h"
+#include "policy/judge.h"
+#include "policy/mounts/names.h"
+
+/* Where the gateway mounts things of its own. */
+#define PRIVATE_TARGET "/dev/.container-gateway"
+
+enum {
+    PLAN_MOUNTS_MAX = 1000,
+    HOLD_KEY_LENGTH = 24
+};
+
+typedef enum {
+    SHAPE_ABSENT,
+    SHAPE_FILE, /* anything but a directory or a link */
+    SHAPE_DIRECTORY,
+    SHAPE_LINK, /* it, or a directory above it */
+    SHAPE_UNREADABLE
+} Shape;
+
+/* A host path that needs care. */
+typedef struct Spot {
+    const char *path;
+    Care care;
+    Shape shape;
+    bool required; /* a container must not create it either */
+    struct Spot *next;
+} Spot;
+
+typedef enum {
+    /* What the client asked for. */
+    ROLE_BIND,
+    ROLE_SOCKET, /* an engine's socket, for which the container gets the gateway's */
+    ROLE_VOLUME,
+    ROLE_TMPFS,
+    /* What the gateway adds, weakest first. */
+    ROLE_PARENT, /* makes a directory a mount point, which cannot be renamed */
+    ROLE_GUARD,  /* the path itself, read-only */
+    ROLE_MASK,   /* something empty in its place */
+    /* Host paths that are not mounted, but matter. */
+    ROLE_POINT,  /* where a mount inside a bind lands */
+    ROLE_COVER,  /* such a point, whose mount does a guard's job */
+    ROLE_ABSENT, /* a hidden name that did not exist */
+    ROLE_COUNT
+} Role;
+
+typedef struct Mount {
+    Role role;
+    const char *target;
+    const char *path; /* on the host, without links; for a socket, its file name */
+    const char *root; /* the part of `path` that the agent cannot swap */
+    bool directory, read_only;
+    bool required; /* as in Spot */
+    bool guarded;  /* a bind that has guards */
+    /* Binds and sockets, as asked: see Bind. */
+    const char *source, *field;
+    Json *asked;
+    bool make_source;
+    char relabel;
+    struct Mount *next;
+} Mount;
+
+typedef struct {
+    Mount *first, *last;
+    size_t count;
+    const char *hold;   /* names the container's tripwire; NULL without binds, and for a pod */
+    Json *volumes_from; /* as asked, if the gateway expanded them */
+} Plan;
+
+/* Adds a copy of @mount and returns it, or NULL without memory. */
+Mount *plan_add(Arena *arena, Plan *plan, const Mount *mount);
+const Mount *plan_find(const Plan *plan, Role role);
+bool mount_is_asked(const Mount *mount);
+/* A guard, a mask or a cover. */
+bool mount_is_guard(const Mount *mount);
+/* The client's mount that lies nearest above @mount, or NULL. */
+const Mount *plan_above(const Plan *plan, const Mount *mount);
+size_t path_depth(const char *path);
+
+/* The innermost root that holds @path; its `path` is NULL if there is none. */
+BindRoot plan_root_of(const Policy *policy, const Project *project, const char *path);
+/* Judges bind->path, and sets `root` and `read_only`. @pinned: the engine can open sub-paths. */
+bool plan_judge_source(Judge *judge, Mount *bind, Care care, bool pinned);
+/* Adds what guards @spots, shortest path first, in each bind of @plan. */
+bool plan_add_guards(Judge *judge, Plan *plan, const Spot *spots, bool pinned);
+/* Whether the mounts of @made, fixed at create, do all that @needed does with @least or more. */
+bool plan_suffices(Judge *judge, const Plan *made, const Plan *needed, Role least);
+/* Whether a tmpfs stands in for a guard. Docker leaves those out when it copies. */
+const Mount *plan_tmpfs_cover(const Plan *plan);
+
+/* The runtime follows links in the container when it mounts, so a link on the way to a target can
+ * part a bind from its guards. */
+
+/* How deep the deepest guarded bind lies; 0 without one. */
+size_t plan_guarded_depth(const Plan *plan);
+/* Refuses targets that lie in a volume, where nobody can rule out such a link. */
+bool plan_judge_targets(Judge *judge, const Plan *plan);
+/* The paths in the container's own file system that must not be links, parents first. */
+Strings plan_paths_to_probe(Arena *arena, const Plan *plan);
