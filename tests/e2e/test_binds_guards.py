@@ -39,10 +39,10 @@ TAMPER = """cd /src
         echo x >>$path && echo wrote $path
         echo x >$path/new && echo wrote in $path
         chmod 777 $path && echo changed $path
-        mv $path moved && echo moved $path
+        mv $path $path.moved && echo moved $path
         rmdir $path || rm $path && echo removed $path
     done 2>/dev/null
-    for parent in ci lib lib/x; do mv $parent moved 2>/dev/null && echo moved $parent; done
+    for parent in ci lib lib/x; do mv $parent $parent.moved 2>/dev/null && echo moved $parent; done
     grep -rs do-not-read . ; ls -A .apache-magpie-local; echo done"""
 
 
@@ -194,7 +194,7 @@ def test_guards_outlast_the_sandboxes_placeholders(gateway):
         path.chmod(0o444)
         covers += ["--ro-bind", "/dev/null", path]
     script = "echo ready; read -r _; echo x >.mcp.json; mkdir .idea/x"
-    bwrap = ["/usr/bin/bwrap", "--bind", "/", "/", "--dev", "/dev", *covers]
+    bwrap = ["/usr/bin/bwrap", "--unshare-pid", "--bind", "/", "/", "--dev", "/dev", *covers]
     sandbox = gateway.exec(*bwrap, "sh", "-c", script, background=True)
     assert sandbox.stdout.readline() == "ready\n"
     shell(gateway, root_bind(gateway), "true")
