@@ -4,6 +4,8 @@
 #include "gateway/relay/exchange.h"
 
 int images_open(Gateway *gateway);
+/* In a task: writes the ledger if an earlier write failed. */
+void images_close(Gateway *gateway);
 /* Serves every ACTION_IMAGE route. */
 Handler images_serve;
 
@@ -13,5 +15,9 @@ Handler images_serve;
 bool images_may_tag(Gateway *gateway, Engine *engine, Judge *judge, const char *tag);
 /* After a write: enters in the ledger what @tag now points at. */
 void images_record_tag(Gateway *gateway, Engine *engine, const char *tag);
+/* Enters a new image ("sha256:...") in the ledger and gives it @tags (there may be none), checking
+ * each as it is set. Safer than the two above around a long build. */
+bool images_adopt(Gateway *gateway, Engine *engine, Judge *judge, const char *id,
+                  const Strings *tags);
 bool images_may_push(Judge *judge, const char *reference);
 bool images_may_pull(Judge *judge, const char *reference);

@@ -98,8 +98,10 @@ static const char *cut(char *mark) {
     return mark + 1;
 }
 
-static bool names_registry(const char *first) {
-    return strpbrk(first, ".:ABCDEFGHIJKLMNOPQRSTUVWXYZ") || text_equals(first, "localhost");
+bool reference_starts_with_registry(const char *text) {
+    size_t length = strcspn(text, "/");
+    return text[length] == '/' && (strcspn(text, ".:ABCDEFGHIJKLMNOPQRSTUVWXYZ") < length ||
+                                   text_starts(text, "localhost/"));
 }
 
 bool reference_parse(Arena *arena, const char *text, ImageName *name) {
@@ -115,7 +117,7 @@ bool reference_parse(Arena *arena, const char *text, ImageName *name) {
         return false;
 
     const char *first = arena_slice(arena, rest, strcspn(rest, "/"));
-    name->qualified = last && names_registry(first);
+    name->qualified = reference_starts_with_registry(rest);
     name->path = name->qualified ? strchr(rest, '/') + 1 : rest;
     if (name->qualified && !text_equals(first, "index." DOCKER_HUB))
         name->registry = first;
@@ -159,19 +161,19 @@ const char *reference_full(Arena *arena, const ImageName *name) {
 }
 
 /* A short spelling that starts like a registry would be taken for another image. */
-static const char *short_spelling(Arena *arena, const char *full) {
+const char *reference_familiar(const char *full) {
     const char *path = text_after(full, DOCKER_HUB "/");
     const char *official = text_after(path, "library/");
     if (official && !strchr(official, '/'))
         return official;
-    return path && !names_registry(arena_slice(arena, path, strcspn(path, "/"))) ? path : NULL;
+    return path && !reference_starts_with_registry(path) ? path : full;
 }
 
 bool reference_matches(Arena *arena, const ImageName *name, const Strings *patterns) {
     const char *spellings[] = {reference_full(arena, name), reference_repository(arena, name)};
     for (size_t i = 0; i < COUNT(spellings); i++)
         if (strings_match(patterns, spellings[i]) ||
-            strings_match(patterns, short_spelling(arena, spellings[i])))
+            strings_match(patterns, reference_familiar(spellings[i])))
             return true;
     return false;
 }

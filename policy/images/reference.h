@@ -24,6 +24,8 @@ bool reference_judge_lookup(Judge *judge, const char *text);
 bool reference_may_be_id(const char *text);
 /* Whether Podman reads @text as `TRANSPORT:LOCATION`, which reaches the host's files. */
 bool reference_has_transport(const char *text);
+/* Whether the engines take what comes before the first slash for a registry. */
+bool reference_starts_with_registry(const char *text);
 /* `HOST[:PORT]`. */
 bool reference_is_registry(const char *text);
 
@@ -31,6 +33,8 @@ bool reference_is_registry(const char *text);
 const char *reference_repository(Arena *arena, const ImageName *name);
 /* The repository with its tag and digest; `:latest` if it has neither. */
 const char *reference_full(Arena *arena, const ImageName *name);
+/* A full reference or repository as Docker shows it: "alpine:3". */
+const char *reference_familiar(const char *full);
 /* Whether a glob of the policy matches, in full or in Docker's short spelling ("alpine"), with
  * the tag or without it. */
 bool reference_matches(Arena *arena, const ImageName *name, const Strings *patterns);

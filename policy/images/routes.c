@@ -1,7 +1,240 @@
 /* Images, registries and builds. */
-#include "policy/routes/route.h"
+#include "policy/images/routes.h"
+
+#include "policy/images/build_query.h"
+
+static const QueryKey list_keys[] = {
+    {"all", QUERY_BOOL},      {"filters", QUERY_FILTERS},  {"filter", QUERY_TEXT},
+    {"digests", QUERY_BOOL},  {"shared-size", QUERY_BOOL}, {"manifests", QUERY_BOOL},
+    {"identity", QUERY_BOOL}, {"only_ids", QUERY_IGNORED}, {0},
+};
+
+static const QueryKey inspect_keys[] = {
+    {"size", QUERY_BOOL},
+    {"manifests", QUERY_BOOL},
+    {"platform", QUERY_TEXT},
+    {0},
+};
+
+static const QueryKey detail_keys[] = {
+    {"platform", QUERY_TEXT},
+    {"whatrequires", QUERY_BOOL},
+    {"parent", QUERY_TEXT},
+    {"diffType", QUERY_TEXT},
+    {"type", QUERY_TEXT, .repeatable = true},
+    {"statement", QUERY_BOOL},
+    {0},
+};
+
+static const QueryKey save_keys[] = {
+    {"names", QUERY_TEXT, .repeatable = true},
+    {"references", QUERY_TEXT, .repeatable = true},
+    {"platform", QUERY_TEXT, .repeatable = true},
+    {"compress", QUERY_BOOL},
+    {"format", QUERY_TEXT},
+    {"ociAcceptUncompressedLayers", QUERY_BOOL},
+    {0},
+};
+
+static const QueryKey create_keys[] = {
+    {"fromImage", QUERY_TEXT},
+    {"fromSrc", QUERY_TEXT},
+    {"repo", QUERY_TEXT},
+    {"tag", QUERY_TEXT},
+    {"platform", QUERY_TEXT},
+    {"message", QUERY_TEXT},
+    {"changes", QUERY_TEXT, .repeatable = true},
+    {"retry", QUERY_NUMBER},
+    {"retryDelay", QUERY_TEXT},
+    {0},
+};
+
+static const QueryKey pull_keys[] = {
+    {"reference", QUERY_TEXT},
+    {"policy", QUERY_TEXT},
+    {"quiet", QUERY_BOOL},
+    {"Arch", QUERY_TEXT},
+    {"OS", QUERY_TEXT},
+    {"Variant", QUERY_TEXT},
+    {"tlsVerify", QUERY_BOOL},
+    {"retry", QUERY_NUMBER},
+    {"retrydelay", QUERY_TEXT},
+    {"authfile", QUERY_IGNORED},
+    {"username", QUERY_IGNORED},
+    {"password", QUERY_IGNORED},
+    {.name = "allTags", .advice = "pull each tag by name"},
+    {0},
+};
+
+static const QueryKey push_keys[] = {
+    {"tag", QUERY_TEXT},
+    {"destination", QUERY_TEXT},
+    {"platform", QUERY_TEXT},
+    {"all", QUERY_BOOL},
+    {"compress", QUERY_BOOL},
+    {"compressionFormat", QUERY_TEXT},
+    {"compressionLevel", QUERY_NUMBER},
+    {"forceCompressionFormat", QUERY_BOOL},
+    {"format", QUERY_TEXT},
+    {"removeSignatures", QUERY_BOOL},
+    {"quiet", QUERY_BOOL},
+    {"tlsVerify", QUERY_BOOL},
+    {"retry", QUERY_NUMBER},
+    {"retryDelay", QUERY_TEXT},
+    {"authfile", QUERY_IGNORED},
+    {"username", QUERY_IGNORED},
+    {"password", QUERY_IGNORED},
+    {0},
+};
+
+static const QueryKey search_keys[] = {
+    {"term", QUERY_TEXT},        {"limit", QUERY_NUMBER},     {"filters", QUERY_FILTERS},
+    {"listTags", QUERY_BOOL},    {"tlsVerify", QUERY_BOOL},   {"authfile", QUERY_IGNORED},
+    {"username", QUERY_IGNORED}, {"password", QUERY_IGNORED}, {0},
+};
+
+static const QueryKey tag_keys[] = {
+    {"repo", QUERY_TEXT},
+    {"tag", QUERY_TEXT},
+    {"force", QUERY_IGNORED},
+    {0},
+};
+
+static const QueryKey import_keys[] = {
+    {"reference", QUERY_TEXT},
+    {"changes", QUERY_TEXT, .repeatable = true},
+    {"message", QUERY_TEXT},
+    {"OS", QUERY_TEXT},
+    {"Architecture", QUERY_TEXT},
+    {"Variant", QUERY_TEXT},
+    {.name = "URL", .advice = "the engine would read it on the host; send the archive itself"},
+    {0},
+};
+
+static const QueryKey commit_keys[] = {
+    {"container", QUERY_TEXT},
+    {"repo", QUERY_TEXT},
+    {"tag", QUERY_TEXT},
+    {"author", QUERY_TEXT},
+    {"comment", QUERY_TEXT},
+    {"changes", QUERY_TEXT, .repeatable = true},
+    {"pause", QUERY_BOOL},
+    {"squash", QUERY_BOOL},
+    {"format", QUERY_TEXT},
+    {"stream", QUERY_IGNORED},
+    {0},
+};
+
+static const QueryKey load_keys[] = {
+    {"quiet", QUERY_BOOL},
+    {"platform", QUERY_TEXT, .repeatable = true},
+    {0},
+};
+
+static const QueryKey remove_keys[] = {
+    {"force", QUERY_BOOL},
+    {"noprune", QUERY_BOOL},
+    {"ignore", QUERY_BOOL},
+    {"platforms", QUERY_TEXT, .repeatable = true},
+    {.name = "lookupManifest",
+     .advice = "manifest lists are shared by all projects; remove images by tag"},
+    {0},
+};
+
+static const QueryKey remove_many_keys[] = {
+    {"images", QUERY_TEXT, .repeatable = true},
+    {"all", QUERY_BOOL},
+    {"force", QUERY_BOOL},
+    {"noprune", QUERY_BOOL},
+    {"ignore", QUERY_BOOL},
+    {.name = "lookupManifest",
+     .advice = "manifest lists are shared by all projects; remove images by tag"},
+    {0},
+};
+
+static const QueryKey prune_keys[] = {
+    {"filters", QUERY_FILTERS},
+    {"all", QUERY_BOOL},
+    {"external", QUERY_IGNORED},
+    {"buildcache", QUERY_IGNORED},
+    {0},
+};
+
+static const QueryKey cancel_keys[] = {
+    {"id", QUERY_TEXT},
+    {0},
+};
+
+#define IMAGE_ROUTE(verbs, pattern, which)                                                         \
+    .methods = (verbs), .path = (pattern), .action = ACTION_IMAGE, .variant = (which)
+
+enum {
+    NAMED = ROUTE_SLASHED_NAME,
+    WRITES = ROUTE_CHANGES | ROUTE_PATIENT,
+};
 
 const Route image_routes[] = {
+    {.path = "images/scp/*",
+     .advice = "it opens SSH connections from the host; use `save` and `load`"},
+    {.path = "local/*", .advice = "it reads paths of the host; send the files with the request"},
+    {.path = "manifests*",
+     .advice = "manifest lists are shared by all projects and can name host files; build and push "
+               "single images"},
+    {.path = "artifacts*",
+     .advice = "the artifact store is shared by all projects; put the files in an image"},
+    {.path = "build/prune",
+     .advice = "the build cache is shared by all projects; prune it outside the sandbox"},
+
+    {IMAGE_ROUTE("GET", "images/json", IMAGE_READ), .query = list_keys},
+    {IMAGE_ROUTE("GET", "images/get", IMAGE_READ), .flags = ROUTE_DOCKER_ONLY | ROUTE_PATIENT,
+     .query = save_keys},
+    {IMAGE_ROUTE("GET", "images/export", IMAGE_READ), .flags = ROUTE_LIBPOD_ONLY | ROUTE_PATIENT,
+     .query = save_keys},
+    {IMAGE_ROUTE("GET", "images/search", IMAGE_SEARCH), .flags = ROUTE_CREDENTIALS | ROUTE_PATIENT,
+     .query = search_keys},
+    {IMAGE_ROUTE("GET", "images/{}/json", IMAGE_READ), .flags = NAMED, .query = inspect_keys},
+    {IMAGE_ROUTE("GET", "images/{}/get", IMAGE_READ), .flags = NAMED | ROUTE_PATIENT,
+     .query = save_keys},
+    {IMAGE_ROUTE("GET", "images/{}/history", IMAGE_READ), .flags = NAMED, .query = detail_keys},
+    {IMAGE_ROUTE("GET", "images/{}/attestations", IMAGE_READ), .flags = NAMED | ROUTE_DOCKER_ONLY,
+     .query = detail_keys},
+    {IMAGE_ROUTE("GET", "images/{}/exists", IMAGE_READ), .flags = NAMED | ROUTE_LIBPOD_ONLY},
+    {IMAGE_ROUTE("GET", "images/{}/tree", IMAGE_READ), .flags = NAMED | ROUTE_LIBPOD_ONLY,
+     .query = detail_keys},
+    {IMAGE_ROUTE("GET", "images/{}/changes", IMAGE_READ),
+     .flags = NAMED | ROUTE_LIBPOD_ONLY | ROUTE_PATIENT, .query = detail_keys},
+    {IMAGE_ROUTE("GET", "images/{}/resolve", IMAGE_READ), .flags = NAMED | ROUTE_LIBPOD_ONLY},
+    {IMAGE_ROUTE("GET", "distribution/{}/json", IMAGE_DISTRIBUTION),
+     .flags = NAMED | ROUTE_DOCKER_ONLY | ROUTE_CREDENTIALS},
+    {IMAGE_ROUTE("POST", "auth", IMAGE_LOGIN), .body = BODY_AUTH},
+
+    {IMAGE_ROUTE("POST", "images/create", IMAGE_CREATE),
+     .flags = WRITES | ROUTE_DOCKER_ONLY | ROUTE_CREDENTIALS, .query = create_keys,
+     .body = BODY_UPLOAD},
+    {IMAGE_ROUTE("POST", "images/pull", IMAGE_PULL),
+     .flags = WRITES | ROUTE_LIBPOD_ONLY | ROUTE_CREDENTIALS, .query = pull_keys},
+    {IMAGE_ROUTE("POST", "images/import", IMAGE_IMPORT), .flags = WRITES | ROUTE_LIBPOD_ONLY,
+     .query = import_keys, .body = BODY_UPLOAD},
+    {IMAGE_ROUTE("POST", "images/load", IMAGE_LOAD), .flags = WRITES, .query = load_keys,
+     .body = BODY_UPLOAD},
+    {IMAGE_ROUTE("POST", "images/prune", IMAGE_PRUNE), .flags = WRITES, .query = prune_keys},
+    {IMAGE_ROUTE("POST", "images/{}/push", IMAGE_PUSH), .flags = NAMED | WRITES | ROUTE_CREDENTIALS,
+     .query = push_keys},
+    {IMAGE_ROUTE("POST", "images/{}/tag", IMAGE_TAG), .flags = NAMED | ROUTE_CHANGES,
+     .query = tag_keys},
+    {IMAGE_ROUTE("POST", "images/{}/untag", IMAGE_UNTAG),
+     .flags = NAMED | ROUTE_CHANGES | ROUTE_LIBPOD_ONLY, .query = tag_keys},
+    {IMAGE_ROUTE("POST", "commit", IMAGE_COMMIT), .flags = WRITES, .query = commit_keys,
+     .body = BODY_COMMIT},
+    {IMAGE_ROUTE("DELETE", "images/remove", IMAGE_REMOVE_MANY), .flags = WRITES | ROUTE_LIBPOD_ONLY,
+     .query = remove_many_keys},
+    {IMAGE_ROUTE("DELETE", "images/{}", IMAGE_REMOVE), .flags = NAMED | WRITES,
+     .query = remove_keys},
+
+    {IMAGE_ROUTE("POST", "build", IMAGE_BUILD), .flags = WRITES | ROUTE_CREDENTIALS,
+     .query = build_keys, .body = BODY_UPLOAD},
+    {IMAGE_ROUTE("POST", "build/cancel", IMAGE_BUILD_CANCEL), .flags = ROUTE_DOCKER_ONLY,
+     .query = cancel_keys},
     {.methods = "POST", .path = "grpc", .action = ACTION_GRPC, .flags = ROUTE_DOCKER_ONLY},
     {.methods = "POST", .path = "session", .action = ACTION_SESSION, .flags = ROUTE_DOCKER_ONLY},
     {0},

@@ -1,0 +1,87 @@
+/* Tag, import and commit. */
+#include "gateway/images/handlers.h"
+#include "gateway/objects/ownership.h"
+#include "policy/images/progress.h"
+
+#include <string.h>
+
+bool images_tag(Exchange *exchange) {
+    Store store = store_of(exchange);
+    const char *text = images_query_tag(exchange);
+    LocalImage source;
+    if (!text)
+        return judge_fail(store.judge, 400, "a tag needs a `repo`");
+    if (!reference_judge_lookup(store.judge, exchange->request.name) ||
+        !store_find(&store, exchange->request.name, &source))
+        return false;
+    if (!source.id)
+        return exchange_answer_json(exchange, 404, source.inspect);
+    ImageName name;
+    bool there = reference_parse(store.arena, text, &name) &&
+                 strings_have(&source.tags, reference_full(store.arena, &name));
+    return (there || store_tag(&store, source.id, text)) &&
+           exchange_answer(exchange, &(Reply){.status = 201});
+}
+
+static bool judge_changes(Exchange *exchange) {
+    const Pairs *query = &exchange->request.query;
+    for (size_t i = 0; i < query->count; i++)
+        if (text_equals(query->items[i].key, "changes") &&
+            strstr(query->items[i].value, LABEL_PREFIX))
+            return judge_refuse(&exchange->judge, RULE_LABEL_CHECK,
+                                "labels under %s are the gateway's own; choose another name",
+                                LABEL_PREFIX);
+    return true;
+}
+
+/* Has the engine make the image without a name, and then gives it @text, if any. */
+static bool make_then_name(Exchange *exchange, const char *text) {
+    static const char *const naming_keys[] = {"repo", "tag", "reference"};
+    Store store = store_of(exchange);
+    for (size_t i = 0; i < COUNT(naming_keys); i++)
+        pairs_remove(&exchange->request.query, naming_keys[i]);
+    Reply reply;
+    if ((text && !store_foresee_tag(&store, text)) || !exchange_call(exchange, &reply))
+        return false;
+    const char *id = NULL, *error = NULL;
+    progress_outcome(store.arena, reply.body, &id, &error);
+    if (reply.status >= 300 || error)
+        return exchange_answer(exchange, &reply);
+    if (!id)
+        return judge_fail(store.judge, 502, "the engine did not name the image that it made");
+    Strings texts = {.items = &text, .count = text ? 1 : 0};
+    return store_adopt(&store, id, &texts, NULL) && exchange_answer(exchange, &reply);
+}
+
+bool images_import(Exchange *exchange) {
+    bool libpod = exchange->request.dialect == DIALECT_LIBPOD;
+    const char *source = images_query(exchange, "fromSrc");
+    if (!libpod && !source)
+        return judge_fail(&exchange->judge, 400, "name an image in `fromImage`, or set fromSrc=-");
+    if (!libpod && !text_equals(source, "-"))
+        return judge_refuse(&exchange->judge, RULE_HOST_PATH,
+                            "the engine would read %s on the host; pipe the archive into "
+                            "`import -`",
+                            source);
+    return judge_changes(exchange) &&
+           make_then_name(exchange, libpod ? images_query(exchange, "reference")
+                                           : images_query_tag(exchange));
+}
+
+bool images_commit(Exchange *exchange) {
+    Pairs *query = &exchange->request.query;
+    const char *name = images_query(exchange, "container");
+    Object container;
+    if (!name)
+        return judge_fail(&exchange->judge, 400, "a commit needs a `container`");
+    if (!judge_changes(exchange) ||
+        !ownership_inspect(exchange, OBJECT_CONTAINER, name, &container))
+        return false;
+    pairs_set(exchange->arena, query, "container", container.id);
+    /* Else every container that the user made from the image would be this project's. */
+    JSON_EACH(label, JSON_AT(container.inspect, "Config", "Labels"))
+        if (text_starts(label->key, LABEL_PREFIX) && text_made_of(label->key, TEXT_ALNUM ".-"))
+            pairs_add(exchange->arena, query, "changes",
+                      arena_format(exchange->arena, "LABEL %s=", label->key));
+    return make_then_name(exchange, images_query_tag(exchange));
+}

@@ -1,0 +1,250 @@
+#include "gateway/images/store.h"
+
+#include "gateway/state/files.h"
+#include "policy/base/path.h"
+#include "policy/base/url.h"
+#include "policy/images/progress.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+
+enum {
+    LOCK_RETRY_MS = 10,
+    LOCK_PATIENCE_MS = 30 * 60 * 1000
+};
+
+Store store_open(Gateway *gateway, Engine *engine, Judge *judge, Dialect dialect) {
+    return (Store){.gateway = gateway,
+                   .engine = engine,
+                   .judge = judge,
+                   .arena = judge->arena,
+                   .dialect = dialect,
+                   .podman = engine->traits.kind == ENGINE_PODMAN};
+}
+
+Store store_of(Exchange *exchange) {
+    return store_open(exchange->gateway, exchange->engine, &exchange->judge,
+                      exchange->request.dialect);
+}
+
+int store_ask(const Store *store, const char *method, const char *path, Json **answer) {
+    int status = engine_ask(store->engine, store->arena, method, path, NULL, answer);
+    if (status > 0 && !store->arena->failed)
+        return status;
+    judge_fail(store->judge, 502, "the engine did not answer about an image: %s",
+               strerror(status < 0 ? -status : ENOMEM));
+    return 0;
+}
+
+bool store_complain(const Store *store, int status, const Json *answer) {
+    return judge_fail(store->judge, status >= 400 ? status : 502, "the engine says: %s",
+                      engine_complaint(store->arena, status, answer));
+}
+
+LocalImage store_describe(const Store *store, Json *image) {
+    LocalImage described = {.id = progress_bare_id(store->arena, json_text(json_get(image, "Id"))),
+                            .inspect = image};
+    JSON_EACH(tag, json_get(image, "RepoTags")) {
+        const char *text = json_text_or(tag, "");
+        ImageName name;
+        /* One that cannot be read still counts, as somebody else's. */
+        if (!text_equals(text, "<none>:<none>"))
+            strings_add(store->arena, &described.tags,
+                        reference_parse(store->arena, text, &name)
+                            ? reference_full(store->arena, &name)
+                            : text);
+    }
+    return described;
+}
+
+bool store_find(const Store *store, const char *text, LocalImage *image) {
+    Json *answer = NULL;
+    int status =
+        store_ask(store, "GET",
+                  arena_format(store->arena, "%s/images/%s/json", store->podman ? "/libpod" : "",
+                               url_escaped(store->arena, text)),
+                  &answer);
+    *image = status == 200 ? store_describe(store, answer) : (LocalImage){.inspect = answer};
+    return image->id || status == 404 || store_complain(store, status, answer);
+}
+
+bool store_not_a_list(const Store *store, const char *verb, const char *text) {
+    if (!store->podman)
+        return true;
+    int status = store_ask(
+        store, "GET",
+        arena_format(store->arena, "/libpod/manifests/%s/exists", url_escaped(store->arena, text)),
+        NULL);
+    return status == 404 || names_refuse_foreign(store->judge, verb, text);
+}
+
+const Json *store_recall(const Store *store, LedgerSection section, const char *key) {
+    return ledger_get(store->gateway->images->file.ledger, store->engine->traits.kind, section,
+                      key);
+}
+
+bool store_tag_is_writable(const Store *store, const char *tag, const LocalImage *image) {
+    const Json *labels = JSON_AT(image->inspect, "Config", "Labels");
+    ImageName name;
+    return reference_parse(store->arena, tag, &name) &&
+           names_is_writable(store->judge, &name,
+                             labels ? labels : json_get(image->inspect, "Labels"));
+}
+
+bool store_owns_tag(const Store *store, const char *tag, const LocalImage *image) {
+    return text_equals(json_text(store_recall(store, LEDGER_TAGS, tag)), image->id) ||
+           store_tag_is_writable(store, tag, image);
+}
+
+bool store_made_image(const Store *store, const char *id) {
+    return json_is_true(store_recall(store, LEDGER_IMAGES, id));
+}
+
+void store_note(const Store *store, LedgerSection section, const char *key, const Json *value) {
+    if (!store->arena->failed)
+        ledger_file_put(&store->gateway->images->file, store->engine->traits.kind, section, key,
+                        value);
+}
+
+void store_note_tag(const Store *store, const char *tag, const char *id) {
+    store_note(store, LEDGER_TAGS, tag, id ? json_new_string(store->arena, id) : NULL);
+}
+
+void store_note_image(const Store *store, const char *id) {
+    store_note(store, LEDGER_IMAGES, id, json_new_bool(store->arena, true));
+}
+
+void store_save(const Store *store) {
+    ledger_file_save(&store->gateway->images->file);
+}
+
+void store_record(const Store *store, const char *text) {
+    /* The write is done: failing to see it must not fail the request. */
+    Judge aside = *store->judge;
+    Store quiet = *store;
+    quiet.judge = &aside;
+    LocalImage image;
+    if (!store_find(&quiet, text, &image) || !image.id)
+        return;
+    const char *tag = names_matching_tag(&aside, &image.tags, text);
+    if (tag)
+        store_note_tag(store, tag, image.id);
+    store_note_image(store, image.id);
+    store_save(store);
+}
+
+/* The folder that holds every project's state is what all the user's gateways have in common. */
+int store_lock(const Store *store) {
+    int fd = open(path_parent(store->arena, store->gateway->state_directory),
+                  O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int error = fd < 0 ? errno : EWOULDBLOCK;
+    for (int waited = 0; error == EWOULDBLOCK && waited < LOCK_PATIENCE_MS;
+         waited += LOCK_RETRY_MS) {
+        if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+            return fd;
+        error = errno;
+        task_sleep(LOCK_RETRY_MS);
+    }
+    file_close(&fd);
+    judge_fail(store->judge, 503, "cannot lock the image store: %s", strerror(error));
+    return -1;
+}
+
+/* Podman would file a short name by whatever it finds under it, so it is always given a full one.
+ * A new `localhost/` tag must not hide the image that its shorthand means today either. */
+static bool choose_podman_tag(const Store *store, const char *text, ImageName *name,
+                              LocalImage *current, bool *known) {
+    ImageName local = *name;
+    if (!name->qualified &&
+        !reference_judge(store->judge, arena_format(store->arena, PODMAN_LOCAL "/%s", text),
+                         &local))
+        return false;
+    if (store->dialect == DIALECT_LIBPOD)
+        *name = local;
+    const char *shorthand = names_local_shorthand(store->arena, &local);
+    if (!shorthand)
+        return true;
+    if (!store_find(store, shorthand, current))
+        return false;
+    const char *meant = names_matching_tag(store->judge, &current->tags, shorthand);
+    if (text_equals(meant, reference_full(store->arena, &local)))
+        *name = local;
+    *known = !current->id || text_equals(meant, reference_full(store->arena, name));
+    return *known || store_owns_tag(store, meant, current) ||
+           names_refuse_foreign(store->judge, "take the short name of", meant ? meant : text);
+}
+
+static bool judge_new_tag(const Store *store, const char *text, ImageName *name) {
+    return reference_judge(store->judge, text, name) &&
+           (!name->digest || judge_refuse(store->judge, RULE_IMAGE_REFERENCE,
+                                          "%s has a digest; a new name is NAME[:TAG]", text));
+}
+
+bool store_may_tag(const Store *store, const char *text, const char **tag, LocalImage *current) {
+    ImageName name;
+    bool known = false;
+    *current = (LocalImage){0};
+    if (!judge_new_tag(store, text, &name) || !names_may_take(store->judge, &name) ||
+        (store->podman && !choose_podman_tag(store, text, &name, current, &known)))
+        return false;
+    *tag = reference_full(store->arena, &name);
+    if (!known && !store_find(store, *tag, current))
+        return false;
+    if (!current->id)
+        return store_not_a_list(store, "move", *tag);
+    return store_owns_tag(store, *tag, current) || names_refuse_foreign(store->judge, "move", *tag);
+}
+
+bool store_foresee_tag(const Store *store, const char *text) {
+    ImageName name;
+    if (!judge_new_tag(store, text, &name))
+        return false;
+    const char *tag = reference_full(store->arena, &name);
+    const char *local =
+        arena_format(store->arena, PODMAN_LOCAL "/%s%s", text, name.tag ? "" : ":latest");
+    if (store_recall(store, LEDGER_TAGS, tag) || store_recall(store, LEDGER_TAGS, local))
+        return names_may_take(store->judge, &name);
+    LocalImage current;
+    return store_may_tag(store, text, &tag, &current);
+}
+
+const char *store_tag(const Store *store, const char *id, const char *text) {
+    SCOPED(file_close) int lock = store_lock(store);
+    const char *tag = NULL;
+    LocalImage current;
+    if (lock < 0 || !store_may_tag(store, text, &tag, &current))
+        return NULL;
+    if (!text_equals(current.id, id)) {
+        const char *colon = strrchr(tag, ':');
+        const char *repository = arena_slice(store->arena, tag, colon ? (size_t)(colon - tag) : 0);
+        Json *answer = NULL;
+        int status =
+            store_ask(store, "POST",
+                      arena_format(store->arena, "%s/images/%s/tag?repo=%s&tag=%s",
+                                   store->podman ? "/libpod" : "", id,
+                                   url_escaped(store->arena, repository), colon ? colon + 1 : ""),
+                      &answer);
+        if (status != 201 && status != 200) {
+            store_complain(store, status, answer);
+            return NULL;
+        }
+    }
+    store_note_tag(store, tag, id);
+    store_save(store);
+    return tag;
+}
+
+bool store_adopt(const Store *store, const char *id, const Strings *texts, Strings *tags) {
+    store_note_image(store, id);
+    bool tagged = true;
+    for (size_t i = 0; tagged && i < texts->count; i++) {
+        const char *tag = store_tag(store, id, texts->items[i]);
+        tagged = tag;
+        if (tag && tags)
+            strings_add(store->arena, tags, tag);
+    }
+    store_save(store);
+    return tagged;
+}

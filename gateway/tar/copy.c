@@ -1,0 +1,217 @@
+#include "gateway/tar/copy.h"
+
+#include "gateway/state/files.h"
+#include "policy/base/path.h"
+
+#include <archive_entry.h>
+#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    BLOCK_SIZE = 128 * 1024,
+    PATH_SIZE_MAX = 4096
+};
+
+void copy_tell(const char *text) {
+    if (file_write_all(STDOUT_FILENO, (Bytes){text, strlen(text) + 1}) < 0)
+        _exit(EXIT_FAILURE);
+}
+
+void copy_fail(int status, const char *format, ...) {
+    Arena arena = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    copy_tell(arena_format(&arena, "%d", status));
+    copy_tell(arena_vformat(&arena, format, arguments));
+    va_end(arguments);
+    _exit(EXIT_FAILURE);
+}
+
+static const char *complaint(struct archive *archive) {
+    const char *text = archive_error_string(archive);
+    return text ? text : "it is damaged";
+}
+
+/* A warning is about a name's encoding. In the C locale its bytes are then kept as they are. */
+static void check_input(const Copy *copy, la_ssize_t result) {
+    if (result < 0 && result != ARCHIVE_WARN)
+        copy_fail(400, "the upload is not a whole tar archive: %s", complaint(copy->input));
+}
+
+static void check_output(const Copy *copy, la_ssize_t result) {
+    if (result >= 0 || result == ARCHIVE_WARN)
+        return;
+    int error = archive_errno(copy->output);
+    if (error == EFBIG)
+        copy_fail(413, "the archive unpacks to more than %d GiB", TAR_OUTPUT_GIB_MAX);
+    if (error == ENOSPC || error == EDQUOT)
+        copy_fail(507, "the disk of the gateway's state directory has no room for the archive");
+    copy_fail(400, "the archive cannot be copied: %s", complaint(copy->output));
+}
+
+/* libarchive's own callbacks would stat the descriptors, which the sandbox forbids. */
+static la_ssize_t read_block(struct archive *input, void *buffer, const void **block) {
+    *block = buffer;
+    ssize_t count = read(TAR_INPUT_FD, buffer, BLOCK_SIZE);
+    if (count < 0)
+        archive_set_error(input, errno, "%s", strerror(errno));
+    return count;
+}
+
+static la_ssize_t write_block(struct archive *output, void *unused, const void *block,
+                              size_t size) {
+    (void)unused;
+    int error = file_write_all(TAR_OUTPUT_FD, (Bytes){block, size});
+    if (error)
+        archive_set_error(output, -error, "%s", strerror(-error));
+    return error ? -1 : (la_ssize_t)size;
+}
+
+void copy_open(Copy *copy) {
+    void *buffer = arena_alloc(&copy->arena, BLOCK_SIZE);
+    copy->input = archive_read_new();
+    copy->output = archive_write_new();
+    if (!buffer || !copy->input || !copy->output)
+        copy_fail(503, "out of memory");
+    archive_read_support_filter_gzip(copy->input);
+    archive_read_support_filter_bzip2(copy->input);
+    archive_read_support_filter_xz(copy->input);
+    archive_read_support_filter_zstd(copy->input);
+    archive_read_support_format_tar(copy->input);
+    archive_read_set_options(copy->input, "!mac-ext");
+    archive_write_set_format_pax_restricted(copy->output);
+    archive_write_set_options(copy->output, "hdrcharset=BINARY,xattrheader=SCHILY");
+    archive_write_set_bytes_per_block(copy->output, BLOCK_SIZE);
+    archive_write_set_bytes_in_last_block(copy->output, 1);
+    check_output(copy, archive_write_open(copy->output, NULL, NULL, write_block, NULL));
+    check_input(copy, archive_read_open(copy->input, buffer, NULL, read_block, NULL));
+}
+
+static int compare(const void *left, const void *right) {
+    return strcmp(left, right);
+}
+
+/* Whether the first @length bytes of @path, or a parent of them, are a special entry. */
+static bool crosses_special(const Copy *copy, const char *path, size_t length) {
+    char part[PATH_SIZE_MAX + 1];
+    for (size_t end = 1; copy->special && end <= length && end < sizeof part; end++) {
+        if (end < length && path[end] != '/')
+            continue;
+        memcpy(part, path, end);
+        part[end] = '\0';
+        if (tfind(part, &copy->special, compare))
+            return true;
+    }
+    return false;
+}
+
+bool copy_is_plain(const Copy *copy, const char *path) {
+    return !crosses_special(copy, path, strlen(path));
+}
+
+/* With `..` only at its start, and no link among its own parents, it ends where its text says. */
+static bool link_stays_inside(Arena *arena, const char *path, const char *target) {
+    const char *rest = target;
+    while (text_starts(rest, "../"))
+        rest += strlen("../");
+    const char *end = path_clean(arena, path_join(arena, path_parent(arena, path), target));
+    return *target != '/' && !strstr(rest, "..") && !text_starts(end, "..");
+}
+
+/* Gives the entry's clean path, from the top of the archive. */
+static const char *judge_entry(Copy *copy, Arena *arena, struct archive_entry *entry) {
+    const char *name = archive_entry_pathname(entry);
+    if (!name || strlen(name) > PATH_SIZE_MAX)
+        copy_fail(400, "the archive has a path that is missing or over %d bytes", PATH_SIZE_MAX);
+    const char *path = path_clean(arena, name + strspn(name, "/"));
+    const char *slash = strrchr(path, '/');
+    if (text_equals(path, "..") || text_starts(path, "../") ||
+        (slash && crosses_special(copy, path, (size_t)(slash - path))))
+        copy_fail(403, "the archive's %s lies outside it or behind a link", name);
+    mode_t type = archive_entry_hardlink(entry) ? 0 : archive_entry_filetype(entry);
+    if (type == AE_IFDIR || (type == AE_IFREG && !text_equals(path, ".")))
+        return path;
+    const char *target = type == AE_IFLNK ? archive_entry_symlink(entry) : NULL;
+    if (text_equals(path, ".") ||
+        (copy->image && !(target && link_stays_inside(arena, path, target))))
+        copy_fail(403, "the archive's %s is a link or device that may lead outside it", name);
+    if (!tsearch(arena_copy(&copy->arena, path), &copy->special, compare))
+        copy_fail(413, "the archive has too many links");
+    return path;
+}
+
+/* The text that collects the entry, if it is one of those named. */
+static Text *begin_named(Copy *copy, const char *path, struct archive_entry *entry) {
+    for (size_t i = 0; i < copy->name_count; i++) {
+        if (!text_equals(path, copy->names[i]) ||
+            (!copy->image && archive_entry_filetype(entry) == AE_IFDIR))
+            continue;
+        if (!copy_is_plain(copy, path))
+            copy_fail(403, "%s is a link; name the file itself, or put a copy in its place", path);
+        if (archive_entry_size(entry) > TAR_NAMED_SIZE_MAX)
+            copy_fail(413, "%s is larger than %d KiB", path, TAR_NAMED_SIZE_MAX / 1024);
+        copy->present[i] = true;
+        copy->contents[i].arena = &copy->arena;
+        copy->contents[i].length = 0;
+        return &copy->contents[i];
+    }
+    return NULL;
+}
+
+static void copy_entry(Copy *copy, struct archive_entry *entry, char *buffer) {
+    _Alignas(max_align_t) char storage[2048];
+    SCOPED(arena_deinit) Arena arena;
+    arena_init(&arena, storage, sizeof storage);
+    const char *path = judge_entry(copy, &arena, entry);
+    Text *named = begin_named(copy, path, entry);
+    bool copied = !copy->extract && !(named && copy->image);
+    archive_entry_sparse_clear(entry);
+    if (archive_entry_hardlink(entry))
+        archive_entry_set_size(entry, 0);
+    if (copied)
+        check_output(copy, archive_write_header(copy->output, entry));
+    for (la_ssize_t count; (count = archive_read_data(copy->input, buffer, BLOCK_SIZE)) != 0;) {
+        check_input(copy, count < 0 ? ARCHIVE_FATAL : count);
+        if (named && memchr(buffer, '\0', (size_t)count))
+            copy_fail(400, "%s holds NUL bytes, as UTF-16 does; save it as UTF-8", path);
+        if (named)
+            text_add_bytes(named, (Bytes){buffer, (size_t)count});
+        if (copied)
+            check_output(copy, archive_write_data(copy->output, buffer, (size_t)count));
+    }
+    if (arena.failed || copy->arena.failed)
+        copy_fail(413, "the archive has too many links");
+}
+
+void copy_entries(Copy *copy) {
+    char *buffer = arena_alloc(&copy->arena, BLOCK_SIZE);
+    if (!buffer)
+        copy_fail(503, "out of memory");
+    struct archive_entry *entry = NULL;
+    for (int result; (result = archive_read_next_header(copy->input, &entry)) != ARCHIVE_EOF;) {
+        check_input(copy, result);
+        copy_entry(copy, entry, buffer);
+    }
+    /* Padding may follow, and the daemon reads the report only once it has sent that. */
+    while (read(TAR_INPUT_FD, buffer, BLOCK_SIZE) > 0)
+        continue;
+}
+
+void copy_append(Copy *copy, const char *name, const char *content) {
+    struct archive_entry *entry = archive_entry_new();
+    if (!entry)
+        copy_fail(503, "out of memory");
+    archive_entry_set_pathname(entry, name);
+    archive_entry_set_mode(entry, AE_IFREG | 0644);
+    archive_entry_set_size(entry, (la_int64_t)strlen(content));
+    check_output(copy, archive_write_header(copy->output, entry));
+    check_output(copy, archive_write_data(copy->output, content, strlen(content)));
+    archive_entry_free(entry);
+}
+
+void copy_finish(Copy *copy) {
+    check_output(copy, archive_write_close(copy->output));
+}

@@ -1,0 +1,30 @@
+/* Copying a tar archive, entry by entry. A failure is reported to the daemon and ends the program.
+ */
+#pragma once
+
+#include "gateway/tar/protocol.h"
+#include "policy/base/text.h"
+
+#include <archive.h>
+
+typedef struct {
+    bool image, extract;
+    char **names;
+    size_t name_count;
+    Text contents[TAR_NAMES_MAX];
+    bool present[TAR_NAMES_MAX];
+
+    Arena arena;
+    void *special; /* a tsearch tree: the paths of entries that are no file or directory */
+    struct archive *input, *output;
+} Copy;
+
+void copy_open(Copy *copy);
+void copy_entries(Copy *copy);
+bool copy_is_plain(const Copy *copy, const char *path);
+void copy_append(Copy *copy, const char *name, const char *content);
+void copy_finish(Copy *copy);
+
+/* Sends one string to the daemon. */
+void copy_tell(const char *text);
+_Noreturn void copy_fail(int status, const char *format, ...) FORMAT(2, 3);
