@@ -44,6 +44,7 @@ int call_open(Call *call, Engine *engine, Arena *arena, const EngineRequest *req
     *call = (Call){.engine = engine,
                    .reader.parser.side = is_head ? HTTP_REPLIES_TO_HEAD : HTTP_REPLIES,
                    .timeout = request->patient ? WAIT_FOREVER : engine->setup.timeout,
+                   .upgrading = request->upgrade != NULL,
                    .chunked = !request->json && request->upload == HTTP_CHUNKED,
                    .upload_left = request->json || request->upload < 0 ? 0 : request->upload};
     Bytes bytes = encode(arena, request);
@@ -98,6 +99,8 @@ int call_read_head(Call *call, Arena *arena, Reply *reply) {
     }
     if (result <= 0)
         return result ? result : -ECONNRESET;
+    if (head.status == 101 && !call->upgrading)
+        return -EPROTO;
     *reply = (Reply){
         .status = head.status, .headers = head.headers, .length = head.length, .body = {"", 0}};
     call->reusable = !call->upload_cut && head.status != 101;

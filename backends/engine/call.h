@@ -33,7 +33,7 @@ typedef struct {
     Socket *client;
     uint64_t timeout;
     int64_t upload_left;
-    bool chunked, upload_cut, reusable;
+    bool chunked, upgrading, upload_cut, reusable;
     Bytes repeatable; /* the whole request, if it may be sent again on a stale connection */
 } Call;
 

@@ -3,6 +3,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
+enum {
+    MEMORY_RETRY_MS = 50
+};
+
 typedef struct Tunnel Tunnel;
 
 typedef struct {
@@ -38,13 +42,17 @@ static void end_direction(Direction *direction) {
 static void carry(void *data) {
     Direction *direction = data;
     ssize_t count = 0;
-    while ((count = socket_pass(direction->from, direction->to)) > 0)
-        continue;
+    /* Ending here for want of memory would pass for the end of the input. */
+    while ((count = socket_pass(direction->from, direction->to)) > 0 || count == -ENOMEM)
+        if (count < 0)
+            task_sleep(MEMORY_RETRY_MS);
     if (count == -ETIMEDOUT) {
         socket_park(direction->from, carry, direction);
         return;
     }
-    /* Also after a failed write: the other direction may still have output to deliver. */
+    /* After a failed write the sender must fail too, but may still have output coming. */
+    if (count < 0)
+        shutdown(socket_fd(direction->from), SHUT_RD);
     socket_end(direction->to);
     end_direction(direction);
 }

@@ -1,4 +1,5 @@
 /* Creates containers, pods, volumes and networks. */
+#include "backends/pins/pins.h"
 #include "gateway/binds/binds.h"
 #include "gateway/objects/egress.h"
 #include "gateway/objects/handlers.h"
@@ -62,7 +63,9 @@ static bool create_resource(Exchange *exchange) {
 
 static bool judge_image(Exchange *exchange) {
     Text path = {.arena = exchange->arena};
-    text_add(&path, exchange->request.dialect == DIALECT_LIBPOD ? "/libpod/images/" : "/images/");
+    /* Only libpod's reply shows the annotations, which old Podman copies to the container. */
+    text_add(&path,
+             exchange->engine->traits.kind == ENGINE_PODMAN ? "/libpod/images/" : "/images/");
     url_encode(&path, exchange->findings.image, "/:@");
     text_add(&path, "/json");
     Json *image = NULL;
@@ -104,9 +107,7 @@ static bool add_proxy(Exchange *exchange) {
 static bool adopt_volumes(Exchange *exchange, const char *id) {
     if (anonymous_adopt(exchange, id))
         return true;
-    SCOPED(arena_deinit) Arena arena = {0};
-    engine_ask(exchange->engine, &arena, "DELETE", arena_format(&arena, "/containers/%s?v=1", id),
-               NULL, NULL);
+    pins_remove_container(exchange->engine, id);
     binds_removed(exchange);
     return false;
 }

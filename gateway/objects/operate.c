@@ -1,4 +1,5 @@
 /* What is done to a container that exists. */
+#include "backends/pins/pins.h"
 #include "gateway/binds/binds.h"
 #include "gateway/bridge/bridge.h"
 #include "gateway/objects/egress.h"
@@ -9,6 +10,17 @@
 static bool restore_default_network(Exchange *exchange, const Json *inspect) {
     return !JSON_AT(inspect, "NetworkSettings", "Networks", exchange->judge.project->network) ||
            ownership_default_network(exchange);
+}
+
+static bool is_still_allowed(Exchange *exchange, const Json *inspect) {
+    if (exchange->shared || body_allowances_hold(&exchange->judge, object_labels(inspect)))
+        return true;
+    /* The engine does so when a start fails, and the docker CLI waits for it. */
+    if (json_is_true(JSON_AT(inspect, "HostConfig", "AutoRemove")) &&
+        text_equals(json_text(JSON_AT(inspect, "State", "Status")), "created") &&
+        exchange->request.dialect == DIALECT_DOCKER)
+        pins_remove_container(exchange->engine, exchange->request.name);
+    return false;
 }
 
 /* A member of a pod starts the infra container, which holds the pod's ports. */
@@ -23,8 +35,7 @@ static bool may_publish(const Exchange *exchange, const Json *inspect) {
 bool handle_start(Exchange *exchange) {
     Json *inspect = NULL;
     Reply reply;
-    if (!ownership_resolve_route(exchange, &inspect) ||
-        (!exchange->shared && !body_allowances_hold(&exchange->judge, object_labels(inspect))) ||
+    if (!ownership_resolve_route(exchange, &inspect) || !is_still_allowed(exchange, inspect) ||
         !restore_default_network(exchange, inspect))
         return false;
     egress_restore(exchange, inspect);

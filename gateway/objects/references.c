@@ -30,7 +30,12 @@ static bool resolve_implicit(Exchange *exchange, Reference *reference) {
 
 static bool resolve(Exchange *exchange, Reference *reference) {
     Object object;
-    if (!ownership_resolve(exchange, reference->kind, reference->name, &object))
+    bool is_pod = reference->kind == OBJECT_POD;
+    if (!(is_pod ? ownership_inspect : ownership_resolve)(exchange, reference->kind,
+                                                          reference->name, &object))
+        return false;
+    if (is_pod &&
+        !body_judge_pod(&exchange->judge, &exchange->request, object.inspect, &exchange->findings))
         return false;
     if (object.shared && reference->owner_only)
         return ownership_refuse_shared(exchange, reference->kind, reference->name);

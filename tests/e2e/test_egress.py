@@ -7,7 +7,7 @@ from harness import IMAGE, unique, wait_for
 pytestmark = pytest.mark.engines("docker26", "podman5")
 
 PORT = 18899
-FETCH = ("sh", "-c", "wget -T 5 -qO- $HTTP_PROXY/marker -Y off")
+FETCH = ("sh", "-c", "timeout 30 wget -Y off -qO- $HTTP_PROXY/marker")
 
 
 @pytest.fixture
