@@ -1,6 +1,7 @@
 /* `policy` and `explain`: what the rules are, and what they make of a request. */
 #include "gateway/commands/configuration.h"
 #include "gateway/commands/daemon.h"
+#include "gateway/commands/verdict.h"
 #include "policy/config/file.h"
 #include "policy/rules/catalog.h"
 
@@ -47,8 +48,20 @@ static void list_entries(Text *out) {
         text_add_format(out, "  %s\n", catalog_trouble(trouble).name);
 }
 
+static int explain_request(Invocation *invocation) {
+    const char *problem = command_find_paths(invocation);
+    if (problem)
+        return command_fail(EXIT_USAGE, "%s", problem);
+    Policy *policy = load_policy(invocation);
+    int status = policy ? verdict_print(invocation, policy) : EXIT_USAGE;
+    policy_unref(policy);
+    return status;
+}
+
 static int run_explain(Invocation *invocation) {
     Arena *arena = invocation->arena;
+    if (command_flag(invocation, "request"))
+        return explain_request(invocation);
     Text out = {.arena = arena};
     if (command_flag(invocation, "markdown")) {
         catalog_write_page(&out);
@@ -74,6 +87,9 @@ static const Flag policy_flags[] = {
 };
 
 static const Flag explain_flags[] = {
+    {"request", "FILE", "judge the HTTP request saved there (- for standard input)"},
+    {"engine", "docker|podman", "judge it for this engine (default: by its path)"},
+    {"policy", "FILE", "judge it under this policy"},
     {"markdown", NULL, "print the whole catalog"},
     {0},
 };

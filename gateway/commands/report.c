@@ -5,8 +5,8 @@
 #include "gateway/state/audit.h"
 #include "gateway/state/keeper.h"
 #include "gateway/state/lock.h"
-#include "policy/base/path.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -105,22 +105,27 @@ void server_probe(Server *server) {
 }
 
 /* Whether the gateway's own Podman service listens, after starting it if need be. */
-static bool start_podman(Server *server, const char *socket) {
+static bool start_podman(Server *server) {
     enum {
         START_WAIT = 20000, /* milliseconds */
         RETRY_AFTER = 3000,
         POLL = 10
     };
     Keeper *keeper = server->gateway.keeper;
-    if (server->stopping || uv_now(task_loop()) < server->next_podman_start ||
-        keeper_start_podman(keeper) < 0)
+    if (server->stopping || uv_now(task_loop()) < server->next_podman_start)
         return false;
-    for (int waited = 0; waited < START_WAIT && keeper_podman_runs(keeper); waited += POLL) {
-        if (discovery_listening(socket))
+    int error = keeper_start_podman(keeper);
+    if (error == -ENOENT)
+        return false;
+    for (int waited = 0; !error && waited < START_WAIT && keeper_podman_runs(keeper); waited += POLL) {
+        if (discovery_listening(server->podman_socket))
             return true;
         task_sleep(POLL);
     }
-    log_say(LOG_ERROR, "`podman system service` did not start; see %s/" PODMAN_LOG,
+    if (error)
+        log_say(LOG_ERROR, "cannot run podman: %s; restart the gateway", strerror(-error));
+    else
+        log_say(LOG_ERROR, "`podman system service` did not start; see %s/" PODMAN_LOG,
             server->paths.state_directory);
     server->next_podman_start = uv_now(task_loop()) + RETRY_AFTER;
     return false;
@@ -136,7 +141,6 @@ void server_locate(EngineKind kind, Arena *arena, Strings *paths, void *data) {
     for (size_t i = 0; i < paths->count; i++)
         if (discovery_listening(paths->items[i]))
             return;
-    const char *own = path_join(arena, server->paths.runtime_directory, PODMAN_SOCKET);
-    if (start_podman(server, own))
-        strings_add(arena, paths, own);
+    if (start_podman(server))
+        strings_add(arena, paths, server->podman_socket);
 }

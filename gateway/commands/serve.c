@@ -101,8 +101,10 @@ static const char *start_keeper(Server *server, Arena *arena) {
                                    DIRECTORY_MAKE, &problem);
     if (problem)
         return arena_format(arena, "--pid-file: %s", problem);
+    /* Its own name, as the service of a killed gateway removes its socket while it ends. */
+    server->podman_socket = arena_format(server->arena, "%s/podman-%ld.sock", paths->runtime_directory, (long)getpid());
     server->gateway.keeper = keeper_start(
-        &(KeeperSetup){.podman_socket = path_join(arena, paths->runtime_directory, PODMAN_SOCKET),
+        &(KeeperSetup){.podman_socket = server->podman_socket,
                        .podman_log = path_join(arena, paths->state_directory, PODMAN_LOG),
                        .pid_directory = directory,
                        .pid_name = pid_file ? path_name(pid_file) : NULL});

@@ -7,8 +7,7 @@
 #include "gateway/commands/service.h"
 #include "gateway/state/run_directory.h"
 
-/* Of the Podman service that the gateway starts: in the runtime and state directories. */
-#define PODMAN_SOCKET "podman-api.sock"
+/* Of the Podman service that the gateway starts, in the state directory. */
 #define PODMAN_LOG "podman.log"
 
 enum {
@@ -45,6 +44,7 @@ typedef struct {
 
     bool probing, answering[ENGINE_KINDS];
     int64_t probes;
+    const char *podman_socket; /* of the service that it starts, if need be */
     uint64_t next_podman_start;
 } Server;
 

@@ -80,8 +80,13 @@ static _Noreturn void become_podman(Arena *arena, const Duties *duties, const ch
 }
 
 static int start_podman(Arena *arena, Duties *duties) {
-    if (podman_runs(duties))
-        return 0;
+    if (podman_runs(duties)) {
+        if (access(duties->setup->podman_socket, F_OK) == 0)
+            return 0;
+        kill(duties->podman, SIGKILL); /* nobody can reach it; its containers go on */
+        (void)waitpid(duties->podman, NULL, 0);
+        duties->podman = 0;
+    }
     const char *program = resolve_program(arena, &duties->roots, "podman");
     if (!program)
         return -ENOENT;
@@ -162,6 +167,8 @@ _Noreturn void keeper_serve(int channel, const KeeperSetup *setup) {
     }
     if (podman_runs(&duties))
         kill(duties.podman, SIGTERM);
+    if (setup->podman_socket)
+        unlink(setup->podman_socket);
     remove_pid_file(setup, daemon);
     _exit(EXIT_SUCCESS);
 }

@@ -44,6 +44,10 @@ static bool reject_syntax(Reader *reader, const yaml_parser_t *parser) {
         advice = "; put a pattern that starts with * in quotes";
     } else if (bytes_find(text, "\n\t") || bytes_find(text, " \t")) {
         advice = "; indent with spaces, not tabs";
+    } else if (bytes_find(text, "\u00a0")) {
+        advice = "; the file has no-break spaces: type plain ones";
+    } else if (bytes_find(text, "```")) {
+        advice = "; remove the ``` lines";
     } else if (parser->context && parser->context_mark.line != at.line) {
         advice = arena_format(reader->arena, " %s from line %zu", parser->context,
                               parser->context_mark.line + 1);
