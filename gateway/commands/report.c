@@ -117,7 +117,8 @@ static bool start_podman(Server *server) {
     int error = keeper_start_podman(keeper);
     if (error == -ENOENT)
         return false;
-    for (int waited = 0; !error && waited < START_WAIT && keeper_podman_runs(keeper); waited += POLL) {
+    for (int waited = 0; !error && waited < START_WAIT && keeper_podman_runs(keeper);
+         waited += POLL) {
         if (discovery_listening(server->podman_socket))
             return true;
         task_sleep(POLL);
@@ -126,7 +127,7 @@ static bool start_podman(Server *server) {
         log_say(LOG_ERROR, "cannot run podman: %s; restart the gateway", strerror(-error));
     else
         log_say(LOG_ERROR, "`podman system service` did not start; see %s/" PODMAN_LOG,
-            server->paths.state_directory);
+                server->paths.state_directory);
     server->next_podman_start = uv_now(task_loop()) + RETRY_AFTER;
     return false;
 }

@@ -102,7 +102,8 @@ static const char *start_keeper(Server *server, Arena *arena) {
     if (problem)
         return arena_format(arena, "--pid-file: %s", problem);
     /* Its own name, as the service of a killed gateway removes its socket while it ends. */
-    server->podman_socket = arena_format(server->arena, "%s/podman-%ld.sock", paths->runtime_directory, (long)getpid());
+    server->podman_socket =
+        arena_format(server->arena, "%s/podman-%ld.sock", paths->runtime_directory, (long)getpid());
     server->gateway.keeper = keeper_start(
         &(KeeperSetup){.podman_socket = server->podman_socket,
                        .podman_log = path_join(arena, paths->state_directory, PODMAN_LOG),

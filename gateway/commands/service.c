@@ -45,7 +45,9 @@ const char *service_take(Arena *arena, Service *service) {
         count = 0;
     unsetenv("LISTEN_FDNAMES");
     bool launchd = getenv("XPC_SERVICE_NAME") && getppid() == 1;
-    service->managed = count > 0 || service->notify_socket || launchd;
+    /* Some desktop sessions leak NOTIFY_SOCKET to every shell. */
+    bool leaked = text_to_integer(getenv("SYSTEMD_EXEC_PID"), &pid) && pid != getpid();
+    service->managed = count > 0 || (service->notify_socket && !leaked) || launchd;
     if (count > SERVICE_SOCKETS_MAX)
         return arena_format(arena, "the service manager passed more than %d sockets",
                             SERVICE_SOCKETS_MAX);

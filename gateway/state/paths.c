@@ -42,12 +42,17 @@ static const char *own_directory(Arena *arena, const char *variable, const char 
 const char *paths_absolute(Arena *arena, const char *home, const char *path) {
     if (text_equals(path, "~") || text_starts(path, "~/"))
         return arena_format(arena, "%s%s", home, path + 1);
-    char here[PATH_MAX];
     if (*path == '/')
         return path;
+    char here[PATH_MAX];
     /* Nothing can be found in a working directory that was deleted. */
-    return path_join(arena, getcwd(here, sizeof here) ? arena_copy(arena, here) : "/dev/null",
-                     path);
+    if (!getcwd(here, sizeof here))
+        return path_join(arena, "/dev/null", path);
+    /* It has no links, so leaving it is exact, and the result does not lead through it. */
+    const char *start = arena_copy(arena, here);
+    for (; text_starts(path, "../") || text_equals(path, ".."); path += 2 + strspn(path + 2, "/"))
+        start = path_parent(arena, start);
+    return path_join(arena, start, path);
 }
 
 static const char *nearest_project(Arena *arena, const char *start) {

@@ -19,11 +19,12 @@ Resolved resolve_path(Arena *arena, const char *path) {
         size_t length = strcspn(path, "/");
         const char *name = arena_slice(arena, path, length);
         path += length;
-        if (text_equals(name, "."))
+        if (text_equals(name, ".."))
+            resolved.path = path_parent(arena, resolved.path);
+        if (text_equals(name, ".") || text_equals(name, ".."))
             continue;
         strings_add(arena, &resolved.searched, resolved.path);
-        const char *next = text_equals(name, "..") ? path_parent(arena, resolved.path)
-                                                   : path_join(arena, resolved.path, name);
+        const char *next = path_join(arena, resolved.path, name);
         char target[PATH_MAX];
         ssize_t size = readlink(next, target, sizeof target);
         if (size > 0 && ++links <= LINKS_MAX) {

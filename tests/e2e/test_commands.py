@@ -139,6 +139,13 @@ def test_links_in_a_writable_root_widen_nothing(project):
     assert result.stderr.count("is ignored") == 3
 
 
+def test_a_root_beside_the_project_can_be_relative(project):
+    below = project.write("a/file").parent
+    for path in ("../../outside", project.project / "../outside"):
+        shown = project.command("policy", "--extra-bind-root", path, cwd=below).stdout
+        assert json.loads(shown)["extra-bind-roots"][0]["path"] == str(project.outside)
+
+
 def test_a_program_in_the_project_is_warned_of(project):
     copy = project.project / "container-gateway"
     project.exec("cp", project.binary, copy)
@@ -177,7 +184,10 @@ def test_verdict_on_a_saved_request(project):
         return "POST /containers/create\n\n" + json.dumps({"Image": IMAGE, "HostConfig": host})
 
     status, said = verdict(project, create(Privileged=True))
-    assert (status, said.split(": ")[:3]) == (1, ["refused (403)", "container-gateway", "privileged"])
+    assert (status, said.split(": ")[:3]) == (
+        1,
+        ["refused (403)", "container-gateway", "privileged"],
+    )
     assert verdict(project, create(Binds=[f"{project.project}:/src"]))[0] == 0
     assert "bind-mount" in verdict(project, create(Binds=[f"{project.outside}:/x"]))[1]
     assert "denied-endpoint" in verdict(project, "GET /v1.45/plugins HTTP/1.1\r\n")[1]

@@ -64,7 +64,7 @@ def test_podman_alone_serves_both_sockets_across_a_restart(project):
     assert status(project)["serving"] == ["podman", "docker"]
     assert "export DOCKER_BUILDKIT=0\n" in project.command("env").stdout
 
-    project.engine.stop()
+    project.engine.stop("KILL")
     try:
         assert project.api.get("/version").status == 502
         assert status(project)["serving"] == []

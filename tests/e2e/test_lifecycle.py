@@ -171,7 +171,7 @@ def test_serve_again_replaces_the_flags_that_can_change(gateway):
     again = gateway.command("serve", "--policy", "../outside/lenient.yaml", "--pid-file", "x")
     assert "--pid-file applies only after" in again.stderr
     assert gateway.api.post("/containers/create", PTRACE).status == 201
-    assert f"--policy={gateway.project}/../outside/{lenient.name}" in status(gateway)["flags"]
+    assert f"--policy={lenient}" in status(gateway)["flags"]
     assert "SYS_PTRACE" in gateway.command("policy").stdout
     serve(gateway)
     assert gateway.api.post("/containers/create", PTRACE).rule == "cap-add"
