@@ -107,11 +107,12 @@ static const char *parse(const Command *command, int argc, char **argv, Invocati
             return arena_format(arena, "unknown option %s", argv[optind - 1]);
         if (code == ':')
             return arena_format(arena, "%s needs a value", argv[optind - 1]);
-        const Flag *flag = code == 'h' ? set.items[set.count - 1] : set.items[code - FIRST_FLAG];
+        const struct option *flag =
+            &options[code == 'h' ? set.count - 1 : (size_t)code - FIRST_FLAG];
         /* An unset shell variable must not come to mean the working directory. */
-        if (flag->value && !*optarg)
+        if (flag->has_arg && !*optarg)
             return arena_format(arena, "--%s has an empty value", flag->name);
-        pairs_add(arena, &invocation->flags, flag->name, flag->value ? optarg : "");
+        pairs_add(arena, &invocation->flags, flag->name, flag->has_arg ? optarg : "");
     }
     for (int i = optind; i < argc; i++)
         strings_add(arena, &invocation->operands, argv[i]);

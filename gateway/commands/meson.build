@@ -1,5 +1,2 @@
 gateway_sources += files('command.c', 'configuration.c', 'daemon.c', 'engines.c', 'inspect.c',
   'lifetime.c', 'log.c', 'options.c', 'reload.c', 'report.c', 'serve.c', 'service.c', 'status.c', 'table.c', 'verdict.c')
-if not fs.exists('../images/images.c')
-  gateway_sources += files('no_images.c')
-endif

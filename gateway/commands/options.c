@@ -43,9 +43,9 @@ static int choose(const char *text, const char *const *choices, size_t count) {
 static bool read_seconds(const char *text, uint64_t *milliseconds) {
     char *rest = NULL;
     double seconds = strtod(text, &rest);
-    if (!text_made_of(text, TEXT_DIGITS ".") || *rest || seconds > SECONDS_MAX)
+    if (!text_made_of(text, TEXT_DIGITS ".") || *rest || seconds > (double)SECONDS_MAX)
         return false;
-    *milliseconds = (uint64_t)(seconds * SECOND);
+    *milliseconds = (uint64_t)(seconds * (double)SECOND);
     return *milliseconds || seconds == 0;
 }
 

@@ -1,4 +1,5 @@
 #include "backends/discovery/discovery.h"
+#include "gateway/binds/exclude.h"
 #include "gateway/commands/server.h"
 #include "gateway/state/audit.h"
 #include "gateway/state/confine.h"
@@ -130,6 +131,12 @@ static void confine_writes(Server *server, Arena *arena) {
         strings_add(arena, &confinement.writable, paths->run_directory);
         confinement.socket_parent = path_parent(arena, paths->run_directory);
     }
+    /* Placeholders are listed in git's info/exclude, which for a worktree is outside the project.
+     */
+    const char *top = NULL, *repository = exclude_locate(arena, paths->project.root, &top);
+    const char *info = repository ? path_join(arena, repository, "info") : NULL;
+    if (info && !resolve_holder(arena, info, &server->roots))
+        confinement.editable = info;
     server->confined = confine(&confinement);
 }
 

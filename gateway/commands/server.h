@@ -54,8 +54,8 @@ void server_announce(Server *server, LogLevel level, const char *format, ...) FO
 void server_publish(Server *server);
 /* Tries each engine in the background, then publishes. */
 void server_probe(Server *server);
-/* EngineSetup.locate. */
-void server_locate(EngineKind kind, Arena *arena, Strings *paths, void *server);
+/* EngineSetup.locate; @data is the server. */
+void server_locate(EngineKind kind, Arena *arena, Strings *paths, void *data);
 
 /* Takes @flags and the policy that they lead to, or changes nothing and returns the problem. */
 const char *server_configure(Server *server, Arena *arena, const Pairs *flags, Strings *warnings);

@@ -122,7 +122,7 @@ static bool judge_request(const Gateway *gateway, Judge *judge, const HttpHead *
     if (request->route->body == BODY_NONE || request->route->body == BODY_UPLOAD)
         return true;
     return request_decode_body(judge, body, request) && body_judge(judge, request, findings) &&
-           gateway; // TMP
+           binds_preview(gateway, judge, findings);
 }
 
 int verdict_print(const Invocation *invocation, Policy *policy) {

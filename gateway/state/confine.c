@@ -43,6 +43,9 @@ bool confine(const Confinement *confinement) {
         permit(ruleset, confinement->writable.items[i], writes);
     if (confinement->socket_parent)
         permit(ruleset, confinement->socket_parent, ACCESS_SOCKETS);
+    if (confinement->editable)
+        permit(ruleset, confinement->editable,
+               writes & (LANDLOCK_ACCESS_FS_WRITE_FILE | ACCESS_TRUNCATE));
     permit(ruleset, "/dev/null", LANDLOCK_ACCESS_FS_WRITE_FILE);
     return syscall(SYS_landlock_restrict_self, ruleset, 0) == 0;
 }

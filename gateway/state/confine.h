@@ -6,6 +6,7 @@
 typedef struct {
     Strings writable;          /* directories, with all beneath them */
     const char *socket_parent; /* where directories and sockets may be made, and no more; or NULL */
+    const char *editable;      /* where files may be changed, but not made or removed; or NULL */
 } Confinement;
 
 /* Call it before any thread starts. Returns whether Landlock now limits writes. */

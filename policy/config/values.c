@@ -95,7 +95,7 @@ bool value_limit(const char *text, Unit unit, int64_t *limit) {
     if (!digits || rest != text + digits || (*rest && unit != UNIT_BYTES))
         return false;
     if (unit != UNIT_COUNT)
-        number *= unit == UNIT_BYTES ? bytes_in(rest + (*rest == ' ')) : NANO;
+        number *= unit == UNIT_BYTES ? bytes_in(rest + (*rest == ' ')) : (double)NANO;
     if (number > most)
         return false;
     *limit = (int64_t)(number + 1.0 / 4); /* 0.29 * NANO falls just short of its integer */
@@ -111,6 +111,6 @@ const char *value_show_limit(Arena *arena, Unit unit, int64_t limit) {
                             whole ? 'g' : 'm');
     }
     if (unit == UNIT_CPUS)
-        return arena_format(arena, "%.15g", (double)limit / NANO);
+        return arena_format(arena, "%.15g", (double)limit / (double)NANO);
     return arena_format(arena, "%" PRId64, limit);
 }

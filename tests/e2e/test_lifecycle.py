@@ -278,6 +278,22 @@ def test_daemon_is_confined_and_its_keeper_is_not(gateway):
     wait_for(lambda: has_ended(keeper))
 
 
+def test_a_root_added_by_a_reload_gets_its_missing_sources(gateway):
+    gateway.reload(f"extra-bind-roots: [{gateway.outside}]")
+    gateway.run("-v", f"{gateway.outside}/new/data:/data", IMAGE, "touch", "/data/made")
+    assert (gateway.outside / "new/data/made").exists()
+
+
+def test_placeholders_stay_out_of_a_worktrees_status(make_gateway):
+    gateway = make_gateway(start=False)
+    script = """git init -q && git -c user.name=t -c user.email=t@example.com commit -q -m first \\
+        --allow-empty && git worktree add -q ../project"""
+    gateway.exec("sh", "-c", script, cwd=gateway.outside)
+    gateway.start().sleeper("-v", f"{gateway.project}:/src")
+    assert (gateway.project / ".mcp.json").exists()
+    assert gateway.exec("git", "status", "--porcelain").out == ""
+
+
 def test_service_manager(idle):
     """Plays systemd: passes a socket, and listens for readiness."""
     serve(idle)
