@@ -8,7 +8,8 @@ const Field health_check_fields[] = {
 };
 
 const Field docker_config_fields[] = {
-    {"Hostname Domainname User Image WorkingDir MacAddress StopSignal", FIELD_TEXT},
+    {"Hostname", FIELD_TEXT, .check = check_alias},
+    {"Domainname User Image WorkingDir MacAddress StopSignal", FIELD_TEXT},
     {"AttachStdin AttachStdout AttachStderr Tty OpenStdin StdinOnce ArgsEscaped NetworkDisabled",
      FIELD_BOOL},
     {"StopTimeout", FIELD_INTEGER},
