@@ -39,6 +39,7 @@ static bool finish_container(Walk *walk) {
         json_set(body, "privileged", json_new_bool(walk->arena, false));
         json_set_string(walk->arena, body, "sdnotifyMode", "ignore");
     }
+    finish_tmpfs(walk, walk->findings->volumes_from != NULL);
     finish_capabilities(walk);
     finish_environment(walk);
     finish_labels(walk, walk_spell(walk, "Labels", "labels"));
@@ -48,6 +49,7 @@ static bool finish_container(Walk *walk) {
 static bool finish_pod(Walk *walk) {
     if (!finish_libpod_networks(walk) || !finish_ports(walk))
         return false;
+    finish_tmpfs(walk, walk->findings->volumes_from != NULL);
     finish_labels(walk, "labels");
     return true;
 }
@@ -127,4 +129,10 @@ bool body_judge_image(Judge *judge, Request *request, const Json *image, Finding
         findings->anonymous_volumes = true;
     return conclude(judge, image_annotations(&walk, image) && image_labels(&walk, image) &&
                                image_ports(&walk, image) && image_environment(&walk, image));
+}
+
+bool body_judge_pod(Judge *judge, Request *request, const Json *pod, Findings *findings) {
+    Walk walk = {.judge = judge, .arena = judge->arena, .request = request, .findings = findings};
+    finish_tmpfs(&walk, !json_is_empty(JSON_AT(pod, "Labels", LABEL_BINDS)));
+    return conclude(judge, pod_networks(&walk, pod));
 }

@@ -66,8 +66,8 @@ bool body_judge(Judge *judge, Request *request, Findings *findings);
  * what the image carries (environment, labels, annotations, ports to publish).
  * Sets findings->anonymous_volumes if it declares any. */
 bool body_judge_image(Judge *judge, Request *request, const Json *image, Findings *findings);
-/* For a container that joins a pod, given the pod's inspect reply: if the pod has no network to
- * share, this may append a reference to project->network. */
+/* For a container that joins a pod, given the pod's inspect reply: what follows from the pod's
+ * binds. If the pod has no network to share, it may append a reference to project->network. */
 bool body_judge_pod(Judge *judge, Request *request, const Json *pod, Findings *findings);
 /* Whether a new or renamed object may have @name. NULL and "" leave the choice to the engine. */
 bool body_judge_name(Judge *judge, ObjectKind kind, const char *name);

@@ -46,7 +46,11 @@ FieldCheck check_namespace_text, check_namespace_object;
 FieldCheck check_link, check_alias, check_subnet;
 bool finish_docker_networks(Walk *walk);
 bool finish_libpod_networks(Walk *walk);
+bool pod_networks(Walk *walk, const Json *pod);
 
 /* ports.c */
 bool finish_ports(Walk *walk);
 bool image_ports(Walk *walk, const Json *image);
+
+/* tmpfs.c: with @inherits_binds, there may be binds at places that the findings do not show. */
+void finish_tmpfs(Walk *walk, bool inherits_binds);

@@ -135,12 +135,11 @@ static Json *ask_for_default_network(Walk *walk) {
     return networks;
 }
 
-bool body_judge_pod(Judge *judge, Request *request, const Json *pod, Findings *findings) {
-    Walk walk = {.judge = judge, .arena = judge->arena, .request = request, .findings = findings};
+bool pod_networks(Walk *walk, const Json *pod) {
     bool shares = !json_is_empty(json_get(pod, "InfraContainerID")) &&
                   lists_network(json_get(pod, "SharedNamespaces"));
-    return !lands_on_default_bridge(&walk, shares) ||
-           refer_to_networks(&walk, ask_for_default_network(&walk));
+    return !lands_on_default_bridge(walk, shares) ||
+           refer_to_networks(walk, ask_for_default_network(walk));
 }
 
 bool finish_libpod_networks(Walk *walk) {

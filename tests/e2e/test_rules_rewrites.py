@@ -231,3 +231,23 @@ def test_commit_blanks_the_owner(served):
     served.cli("commit", create(served, "--network=none"), name)
     labels = served.engine.api.get(f"/images/{name}/json").json()["Config"]["Labels"]
     assert not labels.get(OWNER_LABEL)
+
+
+@pytest.mark.engines("podman")
+def test_a_tmpfs_over_a_bind_does_not_copy_hidden_files(make_gateway):
+    gateway = make_gateway("hidden-paths: [config/secret]")
+    gateway.write("config/secret", "hidden")
+    bind = ("-v", f"{gateway.project}:/src")
+    show = (IMAGE, "sh", "-c", "touch /src/config/new && ls /src/config")
+    donor = create(gateway, "--network=none", *bind)
+    for client in clients(gateway):
+        for flags in (
+            (*bind, "--tmpfs", "/src/config:tmpcopyup"),
+            (*bind, "--mount", "type=tmpfs,dst=/src/config,tmpfs-size=1m"),
+            ("--volumes-from", donor, "--tmpfs", "/src/config"),
+        ):
+            assert gateway.run(*flags, *show, client=client).out == "new", flags
+    if gateway.engine.name == "podman5":
+        pod = gateway.podman("pod", "create", "--network=none", *bind).out
+        result = gateway.podman("run", "--pod", pod, "--tmpfs", "/src/config", *show, check=False)
+        assert result.out == "new" or "container-gateway: " in result.stderr, result.output

@@ -93,6 +93,10 @@ static const Case cases[] = {
      SPEC("'mounts':[{'type':'bind','source':'/a','destination':'/b','options':['ro']}]"),
      "bind /a /b ro - keep|'mounts':[]"},
     {ON_LIBPOD, SPEC("'volumes':[{'Name':'v','Dest':'/v','Options':['U']}]"), "uses <own v>"},
+    {ON_COMPAT,
+     HOST("'Binds':['/a:/b'],'Tmpfs':{'/b/c':'tmpcopyup,exec','/bc':''},'Mounts':[{'Type':'tmpfs',"
+          "'Target':'/b/d','TmpfsOptions':{'Mode':448}}]"),
+     "'/b/c':'exec,notmpcopyup','/bc':'','/b/d':'rw,mode=700,notmpcopyup'|'Mounts':[]"},
     {ON_DOCKER, HOST("'VolumesFrom':['db:ro']"), "from <own db> ro|'VolumesFrom':[]"},
     {ON_DOCKER, "{'Image':'a'}", "anonymous", .image = "{'Config':{'Volumes':{'/v':{}}}}"},
 
