@@ -11,6 +11,7 @@ const Command *const commands[] = {
     &log_command,
     &settings_command,
     &hook_command,
+    &doctor_command,
     &bridge_command,
     NULL,
 };

@@ -10,6 +10,15 @@
 
 #define IN_SANDBOX "[ -n \"${SANDBOX_RUNTIME-}\" ]"
 
+/* Even as a mere client, rootless podman stops unless it can write there. It keeps its logins. */
+#define MOVE_RUNTIME_DIRECTORY                                                                     \
+    "if [ ! -w \"${XDG_RUNTIME_DIR-}\" ] && [ -w \"${TMPDIR-}\" ] && "                             \
+    "command -v podman >/dev/null; then\n"                                                         \
+    "[ ! -r \"${XDG_RUNTIME_DIR-}/containers/auth.json\" ] || export "                             \
+    "REGISTRY_AUTH_FILE=\"${REGISTRY_AUTH_FILE:-$XDG_RUNTIME_DIR/containers/auth.json}\"\n"        \
+    "export XDG_RUNTIME_DIR=\"$TMPDIR\"\n"                                                         \
+    "fi\n"
+
 const char *shell_setup_url(Arena *arena, EngineKind kind, uint16_t port) {
     return arena_format(arena, "tcp://%s:%u", contact_address(kind), port);
 }
@@ -48,7 +57,7 @@ static const char *add_bridge(Text *out, const Paths *paths) {
     text_add(out, " </dev/null >/dev/null 2>&1; then\n");
     for (EngineKind kind = 0; kind < ENGINE_KINDS; kind++)
         daemon_add_export(out, proposal_variable(kind), shell_setup_url(arena, kind, contact.port));
-    text_add(out, "fi\n");
+    text_add(out, MOVE_RUNTIME_DIRECTORY "fi\n");
 
     bool enabled = json_is_true(settings_value(&settings, NULL, "sandbox", "enabled"));
     if (problem || !enabled || (allowed && !denials_hide(&denials, program)))
