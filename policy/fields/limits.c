@@ -6,7 +6,8 @@
 enum {
     CPU_PERIOD_DEFAULT = 100000, /* microseconds */
     CPU_PERIOD_MAX = 1000000,
-    NANO = 1000000000
+    NANO = 1000000000,
+    NANO_CPUS_MIN = NANO / 100
 };
 
 /* Where a number stands: Docker's key, and libpod's group and key. */
@@ -54,8 +55,16 @@ static bool within(Walk *walk, const Json *asked, int64_t most, const char *poli
 
 /* In an update, what is absent stays as it is, and so does a zero in Docker's plain numbers. */
 static bool is_unchanged(const Walk *walk, const Setting *setting, const Json *asked) {
-    bool zero_counts = walk_is_libpod(walk) || setting == &pids;
-    return is_update(walk) && (zero_counts ? !asked : json_is_empty(asked));
+    if (!is_update(walk))
+        return false;
+    if (!walk_is_libpod(walk))
+        return setting == &pids ? !asked : json_is_empty(asked);
+    /* These releases forget every limit that an update does not repeat. */
+    int version = walk->judge->engine->version;
+    if (version >= VERSION(5, 1, 0) && version < VERSION(5, 4, 0))
+        return false;
+    /* An empty `pids` is read as a limit of zero, which is none. */
+    return setting == &pids ? !json_get(walk->request->body, pids.group) : !asked;
 }
 
 static bool hold(Walk *walk, const Setting *setting, int64_t most, const char *policy_key) {
@@ -78,6 +87,11 @@ static bool hold_cpus(Walk *walk, int64_t most) {
     const Json *quota = setting_get(walk, &cpu_quota), *period = setting_get(walk, &cpu_period);
     if (!within(walk, nano, most, "cpus") || !within(walk, period, CPU_PERIOD_MAX, "cpus"))
         return false;
+    /* The engines round so small a share down to a quota of zero, which is none. */
+    if (!json_is_empty(nano) && json_integer_or(nano, 0) < NANO_CPUS_MIN)
+        return judge_refuse(walk->judge, RULE_RESOURCE_LIMIT,
+                            "NanoCpus %s is too small to be enforced; ask for at least 0.01 CPUs",
+                            nano->text);
     if (!json_is_empty(nano) && json_is_empty(quota) && json_is_empty(period))
         return true;
     if (is_unchanged(walk, &cpu_quota, quota) && is_unchanged(walk, &cpu_period, period))

@@ -91,6 +91,11 @@ static bool judge_bind(Walk *walk, Mount *mount, Json *element) {
                  .asked = json_clone(walk->arena, element)};
     if (!judge_target(walk, &bind.target) || !read_bind_options(walk, &mount->options, &bind))
         return false;
+    if (walk_on_podman(walk) && text_equals(bind.target, "/etc"))
+        return field_refuse(
+            walk, RULE_BIND_MOUNT, bind.target,
+            "as a target has Podman read the source's passwd and group on the host, "
+            "following links; mount the files or folders inside it");
     Bind **end = &walk->findings->binds;
     while (*end)
         end = &(*end)->next;

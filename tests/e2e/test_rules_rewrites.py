@@ -228,7 +228,7 @@ def test_limits_are_defaults_and_ceilings(make_gateway):
 @pytest.mark.engines("docker26", "podman5")
 def test_commit_blanks_the_owner(served):
     name = f"localhost/{unique('committed')}:1"
-    served.cli("commit", create(served, "--network=none"), name)
+    served.docker("commit", create(served, "--network=none"), name)
     labels = served.engine.api.get(f"/images/{name}/json").json()["Config"]["Labels"]
     assert not labels.get(OWNER_LABEL)
 
