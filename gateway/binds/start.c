@@ -1,9 +1,11 @@
-/* Starts, restarts and inits, each inside a hold. */
+#include "gateway/binds/start.h"
+
 #include "gateway/binds/foreign.h"
 #include "gateway/binds/nested.h"
 #include "gateway/binds/targets.h"
 #include "policy/base/url.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -13,7 +15,7 @@ typedef struct {
     Reply *reply;
 } Start;
 
-static bool is_route(const Exchange *exchange, const char *ending) {
+bool start_is_route(const Exchange *exchange, const char *ending) {
     return text_ends(exchange->request.route->path, ending);
 }
 
@@ -98,12 +100,12 @@ static bool initialise(Start *start) {
 
 static bool start_stopped(Start *start) {
     Exchange *exchange = start->exchange;
-    bool as_asked = is_route(exchange, "/start");
+    bool as_asked = start_is_route(exchange, "/start");
     if (!pins_mounts_ahead(exchange->judge.engine))
         return mount_held(start, as_asked ? NULL : "start");
     if (!initialise(start))
         return false;
-    if (!succeeded(start->reply) || is_route(exchange, "/init"))
+    if (!succeeded(start->reply) || start_is_route(exchange, "/init"))
         return true;
     start->tracked->pristine = false;
     return as_asked ? exchange_call(exchange, start->reply) : order(start, "start");
@@ -147,13 +149,6 @@ static bool restart_running(Start *start, const Plan *plan) {
                : judge_fail(&exchange->judge, 409, "the container did not stop; try again");
 }
 
-/* The engine does so when a start fails, and the docker CLI waits for it. */
-static bool fail_as_engine_would(const Start *start, bool fleeting) {
-    if (fleeting && start->exchange->request.dialect == DIALECT_DOCKER)
-        pins_remove_container(start->exchange->engine, start->tracked->id);
-    return false;
-}
-
 static bool enter(Start *start, const char *id) {
     Binds *binds = start->exchange->gateway->binds;
     binds_await_reconciled(binds);
@@ -165,156 +160,76 @@ static bool enter(Start *start, const char *id) {
     return (start->inspect && start->tracked->pristine) || refresh(start);
 }
 
-static bool start_container(Start *start, const Plan *plan) {
+/* The engine removes it when a start fails, and the docker CLI waits for that. */
+static bool fail_as_engine_would(const Start *start, bool fleeting) {
+    if (!fleeting || start->exchange->request.dialect != DIALECT_DOCKER)
+        return false;
+    Json *inspect = NULL;
+    pins_remove_container(start->exchange->engine, start->tracked->id);
+    tracked_refresh(start->tracked, start->exchange->arena, &inspect);
+    return false;
+}
+
+static bool repeat_refusal(const Start *start) {
+    Tracked *tracked = start->tracked;
+    if (!tracked->refusal)
+        return true;
+    judge_refuse(&start->exchange->judge, tracked->refusal_rule, "%s", tracked->refusal);
+    free(tracked->refusal);
+    tracked->refusal = NULL;
+    return false;
+}
+
+static bool start_with_binds(Start *start, const Plan *plan) {
     Exchange *exchange = start->exchange;
     if (!enter(start, json_text_or(json_get(start->inspect, "Id"), "")))
         return false;
     if (container_runs(start->inspect))
-        return is_route(exchange, "/restart") ? restart_running(start, plan)
-                                              : exchange_call(exchange, start->reply);
+        return start_is_route(exchange, "/restart") ? restart_running(start, plan)
+                                                    : exchange_call(exchange, start->reply);
     bool fleeting = removes_itself(start->inspect);
-    return start_stopped(start) || fail_as_engine_would(start, fleeting);
+    return (repeat_refusal(start) && start_stopped(start)) || fail_as_engine_would(start, fleeting);
 }
 
-/* For an attach, or a pod's start: gives a container that does not run its mounts. */
-static bool initialise_ahead(Exchange *exchange, const char *id) {
+bool start_container(Exchange *exchange, const Json *inspect, Reply *reply) {
+    Binds *binds = exchange->gateway->binds;
+    const char *label = foreign_own_label(exchange, inspect);
+    if (!label) {
+        bool mounts = !container_runs(inspect) || start_is_route(exchange, "/restart");
+        return (!mounts || foreign_judge_mounting(exchange, inspect)) &&
+               exchange_call(exchange, reply);
+    }
+    SCOPED(hold_free) Hold *record = hold_new(binds, &exchange->judge, label);
+    if (!record || !nested_serve(binds, &exchange->judge, &record->plan))
+        return false;
+    if (!record->plan.hold)
+        return exchange_call(exchange, reply);
+    Start start = {exchange, .inspect = inspect, .reply = reply};
+    bool started = start_with_binds(&start, &record->plan);
+    tracked_leave(&start.tracked);
+    return started;
+}
+
+bool start_mount_ahead(Exchange *exchange, const char *id, bool about_to_run) {
     Reply reply;
     Start start = {.exchange = exchange, .reply = &reply};
     bool ready = enter(&start, id);
     SCOPED(tracked_leave) Tracked *tracked = start.tracked;
     if (!ready || container_runs(start.inspect))
         return ready;
-    bool fleeting = removes_itself(start.inspect);
-    if (!initialise(&start))
-        return fail_as_engine_would(&start, fleeting);
-    if (exchange->request.route->object == OBJECT_POD)
-        tracked->pristine = false;
-    if (succeeded(&reply))
-        return true;
-    exchange_complain(exchange, reply.status, json_parse_reply(exchange->arena, reply.body));
-    return fail_as_engine_would(&start, fleeting);
+    free(tracked->refusal);
+    tracked->refusal = NULL;
+    ready = initialise(&start);
+    tracked->pristine = tracked->pristine && !about_to_run;
+    return ready &&
+           (succeeded(&reply) || exchange_complain(exchange, reply.status,
+                                                   json_parse_reply(exchange->arena, reply.body)));
 }
 
-static bool order_pod(Exchange *exchange, const char *action, Reply *reply) {
-    const char *path =
-        arena_format(exchange->arena, "/libpod/pods/%s/%s", exchange->request.name, action);
-    EngineRequest request = {.method = "POST",
-                             .target = engine_target(exchange->engine, exchange->arena, path),
-                             .patient = true};
-    int error = engine_call(exchange->engine, exchange->arena, &request, reply);
-    return !error || exchange_engine_failed(exchange, error);
-}
-
-static Strings tracked_members(Exchange *exchange, const Json *pod) {
-    Strings ids = {0};
-    JSON_EACH(member, json_get(pod, "Containers")) {
-        const char *id = json_text(json_get(member, "Id"));
-        if (tracked_find(exchange->gateway->binds, exchange->engine, id))
-            strings_add(exchange->arena, &ids, id);
-    }
-    return ids;
-}
-
-static bool start_pod(Exchange *exchange, const Json *pod, Reply *reply) {
-    binds_await_reconciled(exchange->gateway->binds);
-    Strings members = tracked_members(exchange, pod);
-    bool split = members.count && is_route(exchange, "/restart");
-    if (split && !order_pod(exchange, "stop", reply))
-        return false;
-    if (split && reply->status >= 400)
-        return true;
-    for (size_t i = 0; i < members.count; i++)
-        if (!initialise_ahead(exchange, members.items[i]))
-            return false;
-    return split ? order_pod(exchange, "start", reply) : exchange_call(exchange, reply);
-}
-
-/* Podman starts a container's dependencies by itself, and without a hold that fails. */
-static bool explain_unheld(Exchange *exchange, const Reply *reply) {
-    return succeeded(reply) ||
-           !bytes_find(reply->body, exchange->gateway->binds->hold_directories) ||
-           judge_refuse(
-               &exchange->judge, RULE_BIND_MOUNT,
-               "the engine tried to start a container with binds by itself, which the "
-               "gateway cannot check; start the containers that this one depends on first");
-}
-
-bool binds_start(Exchange *exchange, const Json *inspect, Reply *reply) {
-    Judge *judge = &exchange->judge;
-    if (exchange->request.route->object == OBJECT_POD)
-        return start_pod(exchange, inspect, reply) && explain_unheld(exchange, reply);
-    const char *label = foreign_own_label(exchange, inspect);
-    if (!label) {
-        bool mounts = !container_runs(inspect) || is_route(exchange, "/restart");
-        return (!mounts || foreign_judge_mounting(exchange, inspect)) &&
-               exchange_call(exchange, reply) && explain_unheld(exchange, reply);
-    }
-    SCOPED(hold_free) Hold *record = hold_new(exchange->gateway->binds, judge, label);
-    if (!record || !nested_serve(exchange->gateway->binds, judge, &record->plan))
-        return false;
-    if (!record->plan.hold)
-        return exchange_call(exchange, reply);
-    Start start = {exchange, .inspect = inspect, .reply = reply};
-    bool started = start_container(&start, &record->plan);
-    tracked_leave(&start.tracked);
-    return started && explain_unheld(exchange, reply);
-}
-
-/* Each of these would let a paused container run on, if only until its stop times out. */
-static bool admit_for_lost(Exchange *exchange, const char *id) {
-    Binds *binds = exchange->gateway->binds;
-    const Tracked *found = tracked_find(binds, exchange->engine, id);
-    if (!found || !found->lost)
-        return true;
-    if (is_route(exchange, "/unpause"))
-        return judge_refuse(
-            &exchange->judge, RULE_PROTECTED_PATH,
-            "container %.12s is paused because it no longer has a guard on %s; restart it", id,
-            found->lost);
-    Request *request = &exchange->request;
-    const EngineTraits *engine = exchange->judge.engine;
-    if (engine->kind == ENGINE_DOCKER &&
-        (is_route(exchange, "/kill") || engine->api_version >= VERSION(1, 42, 0))) {
-        pairs_set(exchange->arena, &request->query, "signal", "SIGKILL");
-        request->version = engine->api_version_text;
-        return true;
-    }
+bool start_kill_if_lost(Exchange *exchange, const char *id) {
     Start start = {.exchange = exchange};
-    bool killed = enter(&start, id) && (!start.tracked->lost || kill_now(&start));
+    bool killed =
+        enter(&start, id) && (!start.tracked->lost || (kill_now(&start) && refresh(&start)));
     tracked_leave(&start.tracked);
     return killed;
-}
-
-static bool any_lost(const Binds *binds) {
-    const Tracked *tracked = binds->tracked;
-    while (tracked && !tracked->lost)
-        tracked = tracked->next;
-    return tracked != NULL;
-}
-
-bool binds_admit(Exchange *exchange) {
-    Binds *binds = exchange->gateway->binds;
-    const Request *request = &exchange->request;
-    bool attaches =
-        request->route->action == ACTION_ATTACH && pins_mounts_ahead(exchange->judge.engine);
-    bool wakes = text_among(strrchr(request->route->path, '/'), "/unpause /stop /kill /restart");
-    if (!request->name || !(attaches || wakes))
-        return true;
-    binds_await_reconciled(binds);
-    if (attaches)
-        return !tracked_find(binds, exchange->engine, request->name) ||
-               initialise_ahead(exchange, request->name);
-    if (!any_lost(binds))
-        return true;
-    if (request->route->object != OBJECT_POD)
-        return admit_for_lost(exchange, request->name);
-    Json *pod = NULL;
-    if (!exchange_fetch(exchange,
-                        arena_format(exchange->arena, "/libpod/pods/%s/json", request->name), &pod))
-        return false;
-    Strings members = tracked_members(exchange, pod);
-    for (size_t i = 0; i < members.count; i++)
-        if (!admit_for_lost(exchange, members.items[i]))
-            return false;
-    return true;
 }

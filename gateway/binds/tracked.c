@@ -58,6 +58,7 @@ static void let_go(Tracked *tracked) {
     while (*link != tracked)
         link = &(*link)->next;
     *link = tracked->next;
+    free(tracked->refusal);
     free(tracked);
 }
 

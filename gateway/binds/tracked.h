@@ -21,7 +21,9 @@ typedef struct Tracked {
     bool handled;         /* a start or a copy has been at it */
     bool gone, followed, unreachable;
     bool checking, check_again;
-    char *lost; /* the path of a guard that no longer stands */
+    char *lost;    /* the path of a guard that no longer stands */
+    char *refusal; /* of an attach, kept for the start that follows */
+    Rule refusal_rule;
     struct Tracked *next;
 } Tracked;
 

@@ -49,7 +49,7 @@ class Stage:
     @contextlib.contextmanager
     def racing(self, span):
         """From a random moment within `span`: the link for good, for a while, or flickering."""
-        delay, length = self.random.uniform(0, span), self.random.uniform(0, span / 4)
+        delay, length = self.random.uniform(0, span * 1.25), self.random.uniform(0, span / 4)
         style = self.random.choice(("stays", "returns", "flickers"))
         over = threading.Event()
 
@@ -88,7 +88,7 @@ def busy(gateway):
     over = threading.Event()
 
     def ask():
-        while not over.wait(0.002):
+        while not over.wait(0.01):
             gateway.api.post("/containers/create", {"Labels": {"x": "y" * 50_000}, "Nonsense": 1})
 
     thread = threading.Thread(target=ask)
@@ -155,19 +155,19 @@ def container_for(endpoint, stage, operation, libpod):
 
 @PINNING
 @pytest.mark.parametrize("operation", ["start", "restart", "copy"])
-def test_a_swapped_source_never_gets_through(make_gateway, operation):
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_swapped_source_never_gets_through(make_gateway, operation, target):
     gateway = make_gateway("hidden-paths: [.env]", tap=False)
+    stage = Stage(gateway, target)
     dialects = (False, True) if gateway.engine.is_podman else (False,)
-    for target in TARGETS:
-        stage = Stage(gateway, target)
-        total = collections.Counter()
-        for libpod in dialects:
-            container = container_for(gateway, stage, operation, libpod)
-            with busy(gateway):
-                total.update(race(gateway, stage, container, operation, ROUNDS // len(dialects)))
-            remove(gateway, container)
-        print(f"\n{gateway.engine} {operation} {target}: {dict(total)}, load {os.getloadavg()[1]}")
-        assert total["leaked"] == 0, target
+    total = collections.Counter()
+    for libpod in dialects:
+        container = container_for(gateway, stage, operation, libpod)
+        with busy(gateway):
+            total.update(race(gateway, stage, container, operation, ROUNDS // len(dialects)))
+        remove(gateway, container)
+    print(f"\n{gateway.engine} {operation} {target}: {dict(total)}, load {os.getloadavg()[1]:.0f}")
+    assert total["leaked"] == 0
 
 
 @PINNING

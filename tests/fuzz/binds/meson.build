@@ -1,0 +1,1 @@
+fuzz_targets += ['binds_label', 'binds_plan']
