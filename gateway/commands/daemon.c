@@ -145,6 +145,12 @@ static int report_reload(const DaemonState *state) {
     const char *problem = json_text(json_get(answer, "problem"));
     if (problem)
         return command_fail(EXIT_USAGE, "%s; the running gateway keeps its old policy", problem);
+    if (!json_is_true(json_get(state->record, "listening")))
+        return command_fail(
+            EXIT_FAILURE,
+            "the gateway, pid %ld, has lost its sockets and cannot make them again; "
+            "see `container-gateway log`, or stop it and serve again",
+            (long)state->pid);
     log_say(LOG_INFO, "already running as pid %ld; policy reloaded", (long)state->pid);
     return EXIT_SUCCESS;
 }

@@ -42,15 +42,20 @@ static void stop(Server *server, const char *why) {
         uv_stop(task_loop());
 }
 
+static bool is_still(const char *path, const struct stat *was) {
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_ino == was->st_ino && status.st_dev == was->st_dev;
+}
+
 /* Confinement and the lock are tied to the directories that were there at the start. */
 static const char *lost_footing(const Server *server) {
     struct stat status;
     if (fstat(server->lock, &status) == 0 && !status.st_nlink)
         return "its state directory was removed";
-    if (stat(server->paths.project.root, &status) < 0 ||
-        status.st_ino != server->project_file.st_ino ||
-        status.st_dev != server->project_file.st_dev)
+    if (!is_still(server->paths.project.root, &server->project_file))
         return "the project was removed or replaced";
+    if (!is_still(server->paths.runtime_directory, &server->runtime_file))
+        return "its runtime directory was removed";
     return NULL;
 }
 

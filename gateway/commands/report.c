@@ -66,6 +66,7 @@ void server_publish(Server *server) {
             json_set(engines, engine_kind_name(kind), describe_engine(arena, server, kind));
     }
     json_set(record, "podman_alone", json_new_bool(arena, podman_alone(arena, server)));
+    json_set(record, "listening", json_new_bool(arena, run_directory_intact(&server->run)));
     json_set(record, "confined", json_new_bool(arena, server->confined));
     json_set(record, "connections", json_new_integer(arena, (int64_t)server->gateway.connections));
     json_set(record, "audit_lost",

@@ -187,7 +187,8 @@ static int start(Server *server) {
     SCOPED(arena_deinit) Arena arena = {0};
     const Paths *paths = &server->paths;
     unlink(path_join(&arena, paths->state_directory, RELOAD_FILE));
-    if (stat(paths->project.root, &server->project_file) < 0 || chdir("/") < 0)
+    if (stat(paths->project.root, &server->project_file) < 0 ||
+        stat(paths->runtime_directory, &server->runtime_file) < 0 || chdir("/") < 0)
         return command_fail(EXIT_USAGE, "%s: %s", paths->project.root, strerror(errno));
     /* Made now, as confinement can only allow what exists. */
     const char *problem = NULL;

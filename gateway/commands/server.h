@@ -32,7 +32,7 @@ typedef struct {
     Json *answer; /* to the last reload that was asked by `serve` */
 
     int lock;
-    struct stat project_file;
+    struct stat project_file, runtime_file; /* those directories, as they were at the start */
     RunDirectory run;
     bool run_broken;
     Listener *inherited[SERVICE_SOCKETS_MAX];

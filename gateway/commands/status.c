@@ -25,7 +25,8 @@ static Json *describe(Arena *arena, const Paths *paths, const DaemonState *state
     Json *serving = json_ensure(arena, status, "serving", JSON_ARRAY);
     for (EngineKind kind = ENGINE_KINDS; kind--;) {
         json_set_string(arena, sockets, engine_kind_name(kind), state->sockets[kind]);
-        if (engine_present(state, kind) || engine_present(state, ENGINE_PODMAN))
+        if (json_is_true(json_get(state->record, "listening")) &&
+            (engine_present(state, kind) || engine_present(state, ENGINE_PODMAN)))
             json_push(serving, json_new_string(arena, engine_kind_name(kind)));
     }
     json_set_string(arena, status, "project", paths->project.root);

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import IMAGE, wait_for
+from harness.process import SYSTEM_PATH
 from test_lifecycle import has_ended
 
 WITHOUT_PODMAN = {"PATH": "/nonexistent"}
@@ -74,17 +75,17 @@ def test_podman_alone_serves_both_sockets_across_a_restart(project):
         assert project.run(IMAGE, "echo", "hello", client=client).out == "hello"
 
 
-def child_of(pid):
-    (child,) = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    return int(child)
+def children_of(pid):
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
 def service_pid(project):
-    """Podman's service is the child of the daemon's keeper."""
-    return child_of(child_of(status(project)["pid"]))
+    (keeper,) = children_of(status(project)["pid"])
+    (service,) = children_of(keeper)
+    return service
 
 
-@pytest.mark.engines("podman4")
+@pytest.mark.engines("podman4", "podman5-rootless")
 def test_podmans_service_is_started_unconfined_and_ends_with_the_gateway(project):
     storage = f"""[storage]
         driver = "vfs"
@@ -95,8 +96,9 @@ def test_podmans_service_is_started_unconfined_and_ends_with_the_gateway(project
     planted.chmod(0o755)
     settings = (project.engine.directory / "containers.conf").read_text()
     settings = settings.replace("[engine]", f'[engine]\ntmp_dir = "{project.outside}/tmp"')
+    path = project.engine.client_path if project.engine.rootless else SYSTEM_PATH
     env = {
-        "PATH": f"{planted.parent}:/usr/sbin:/usr/bin",
+        "PATH": f"{planted.parent}:{path}",
         "CONTAINER_HOST": f"unix://{project.podman_socket}",
         "CONTAINERS_CONF": project.write(project.outside / "containers.conf", settings),
         "CONTAINERS_STORAGE_CONF": project.write(project.outside / "storage.conf", storage),
@@ -109,10 +111,13 @@ def test_podmans_service_is_started_unconfined_and_ends_with_the_gateway(project
     first = service_pid(project)
     assert "NoNewPrivs:\t0" in Path(f"/proc/{first}/status").read_text()
     assert str(planted.parent).encode() not in Path(f"/proc/{first}/environ").read_bytes()
-    os.kill(first, signal.SIGKILL)
+    os.kill(first, signal.SIGTERM)
+    wait_for(lambda: has_ended(first))
     wait_for(lambda: project.api.get("/volumes/made").status == 200)
     second = service_pid(project)
     assert second != first
 
+    # Rootless, it runs itself again in a user namespace.
+    family = [second, *children_of(second)]
     project.command("stop")
-    wait_for(lambda: has_ended(second))
+    wait_for(lambda: all(map(has_ended, family)))

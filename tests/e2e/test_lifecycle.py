@@ -230,6 +230,17 @@ def test_a_project_made_anew_is_served_anew(idle):
     wait_for(lambda: has_ended(first))
 
 
+def test_lost_sockets_are_reported_while_a_client_holds_the_daemon(gateway):
+    with gateway.api.connect() as events:
+        events.sendall(b"GET /events HTTP/1.1\r\nHost: x\r\n\r\n")
+        events.recv(100)
+        gateway.project.rename(gateway.base / "old")
+        gateway.project.mkdir()
+        assert "has lost its sockets" in serve(gateway, check=False).stderr
+        assert status(gateway)["serving"] == []
+    assert gateway.process.wait(30) == 0
+
+
 def test_run_dir_flag(idle):
     elsewhere = idle.outside / "sockets"
     serve(idle, "--run-dir", elsewhere)
