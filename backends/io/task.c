@@ -1,3 +1,5 @@
+/* The fortified longjmp refuses to go to another stack. */
+#undef _FORTIFY_SOURCE
 #ifdef __APPLE__
 #define _XOPEN_SOURCE 700
 #pragma clang diagnostic ignored "-Wdeprecated-declarations" /* ucontext has no successor */
@@ -8,6 +10,7 @@
 #include "backends/io/fiber_sanitizer.h"
 
 #include <errno.h>
+#include <setjmp.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
@@ -20,7 +23,8 @@ enum {
 
 /* It sits at the top of its own mapping, above its stack. */
 struct Task {
-    ucontext_t context, *resumer;
+    jmp_buf context, *resumer;
+    bool begun;
     Stack resumer_stack;
     uv_timer_t timer;
     char *mapping;
@@ -48,9 +52,11 @@ static Stack stack_of(const Task *task) {
     return (Stack){bottom, (size_t)((const char *)task - bottom)};
 }
 
+/* swapcontext would make a system call at each switch, so ucontext only enters a new stack. */
 static void suspend(Task *task) {
-    void *saved = fiber_leaving(task->resumer_stack);
-    swapcontext(&task->context, task->resumer);
+    void *volatile saved = fiber_leaving(task->resumer_stack);
+    if (!_setjmp(task->context))
+        _longjmp(*task->resumer, 1);
     task->resumer_stack = fiber_arrived(saved);
 }
 
@@ -70,17 +76,35 @@ static void unmap(uv_handle_t *timer) {
     munmap(task->mapping, MAPPING_SIZE);
 }
 
-static void resume(Task *task) {
-    ucontext_t here;
-    here.uc_stack = (stack_t){0};
-    Task *outer = tasks.current;
+static void begin(Task *task) {
+    ucontext_t entry;
+    task->begun = true;
+    getcontext(&entry);
+    entry.uc_stack.ss_sp = task->mapping + GUARD_SIZE;
+    entry.uc_stack.ss_size = stack_of(task).size;
+    entry.uc_link = NULL;
+    makecontext(&entry, run_bodies, 0);
+    setcontext(&entry);
+}
+
+static void switch_to(Task *task) {
+    jmp_buf here;
     task->resumer = &here;
-    tasks.current = task;
-    void *saved = fiber_leaving(stack_of(task));
-    swapcontext(&here, &task->context);
+    void *volatile saved = fiber_leaving(stack_of(task));
+    if (!_setjmp(here)) {
+        if (task->begun)
+            _longjmp(task->context, 1);
+        begin(task);
+    }
     fiber_arrived(saved);
-    tasks.current = outer;
     task->resumer = NULL;
+}
+
+static void resume(Task *task) {
+    Task *outer = tasks.current;
+    tasks.current = task;
+    switch_to(task);
+    tasks.current = outer;
     if (task->body)
         return;
     if (tasks.spare_count == SPARE_MAX) {
@@ -92,24 +116,13 @@ static void resume(Task *task) {
     tasks.spare_count++;
 }
 
-static bool prepare_context(Task *task) {
-    if (getcontext(&task->context) < 0)
-        return false;
-    task->context.uc_stack.ss_sp = task->mapping + GUARD_SIZE;
-    task->context.uc_stack.ss_size = stack_of(task).size;
-    makecontext(&task->context, run_bodies, 0);
-    /* No longer needed, and ASan would wipe its record of this stack at every switch. */
-    task->context.uc_stack = (stack_t){0};
-    return true;
-}
-
 static Task *task_new(void) {
     char *mapping = mmap(NULL, MAPPING_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
     if (mapping == MAP_FAILED)
         return NULL;
     Task *task = (void *)(mapping + MAPPING_SIZE - (sizeof *task + 63) / 64 * 64);
     task->mapping = mapping;
-    if (mprotect(mapping, GUARD_SIZE, PROT_NONE) < 0 || !prepare_context(task)) {
+    if (mprotect(mapping, GUARD_SIZE, PROT_NONE) < 0) {
         munmap(mapping, MAPPING_SIZE);
         return NULL;
     }

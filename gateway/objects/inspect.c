@@ -26,7 +26,7 @@ static bool inspect_container(Exchange *exchange) {
     if (reply.status != 200)
         return exchange_complain(exchange, reply.status,
                                  json_parse_reply(exchange->arena, reply.body));
-    bool has_binds = bytes_find(reply.body, "\"" LABEL_BINDS "\"");
+    bool has_binds = has_binds_label(reply.body.data);
     if (has_binds || !is_of_known_container(exchange, reply.body)) {
         Json *container = json_parse_reply(exchange->arena, reply.body);
         if (!json_is(container, JSON_OBJECT))

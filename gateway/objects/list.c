@@ -1,9 +1,8 @@
 /* Lists. The client's filters reach the engine as they are, so they keep their meaning. */
-#include "gateway/binds/binds.h"
 #include "gateway/objects/handlers.h"
 #include "gateway/objects/objects.h"
 
-static bool is_visible(Json *entry, void *data) {
+bool list_is_visible(Json *entry, void *data) {
     Exchange *exchange = data;
     ObjectKind kind = exchange->request.route->object;
     Standing standing = object_standing(exchange, kind, entry);
@@ -34,80 +33,6 @@ bool list_hide_outside_members(Exchange *exchange, Json *network) {
     return true;
 }
 
-/* A filter that names an object must not tell whether an outside one exists. */
-static bool resolve_filters(Exchange *exchange, Json *filters) {
-    JSON_EACH(filter, filters) {
-        JSON_EACH(value, filter) {
-            Object container;
-            if (text_equals(filter->key, "network") &&
-                network_is_default_name(exchange, value->key))
-                value->key = exchange->judge.project->network;
-            if (!text_among(filter->key, "before since"))
-                continue;
-            if (!ownership_resolve(exchange, OBJECT_CONTAINER, value->key, &container))
-                return false;
-            value->key = container.id;
-        }
-    }
-    return true;
-}
-
-/* With `shared` containers the engine lists all, so it cannot be the one to count. */
-static int64_t take_limit(Exchange *exchange) {
-    Pairs *query = &exchange->request.query;
-    int64_t limit = 0;
-    if (!text_to_integer(pairs_get(query, "limit"), &limit) || limit <= 0)
-        text_to_integer(pairs_get(query, "last"), &limit);
-    pairs_remove(query, "limit");
-    pairs_remove(query, "last");
-    if (limit > 0)
-        pairs_set(exchange->arena, query, "all", "true");
-    return limit > 0 ? limit : INT64_MAX;
-}
-
-static bool is_within_limit(Json *entry, void *left) {
-    (void)entry;
-    return (*(int64_t *)left)-- > 0;
-}
-
-static void keep_newest(const Exchange *exchange, Json *entries, int64_t limit) {
-    /* Podman lists the oldest first. */
-    for (int64_t extra = (int64_t)json_count(entries) - limit;
-         exchange->engine->traits.kind == ENGINE_PODMAN && extra > 0; extra--)
-        json_detach(entries, json_first(entries));
-    json_filter(entries, is_within_limit, &limit);
-}
-
-static bool list_containers(Exchange *exchange) {
-    Arena *arena = exchange->arena;
-    Request *request = &exchange->request;
-    bool sharing = exchange->judge.policy->shared[OBJECT_CONTAINER].count > 0;
-    int64_t limit = sharing ? take_limit(exchange) : INT64_MAX;
-    Json *filters = request_filters(arena, request);
-    if (!resolve_filters(exchange, filters))
-        return false;
-    /* Both engines require every label of a container list's filter. */
-    if (!sharing)
-        ownership_add_filter(arena, exchange->judge.project, filters);
-    pairs_set(arena, &request->query, "filters", json_encode(arena, filters));
-    Reply reply;
-    if (!exchange_call(exchange, &reply))
-        return false;
-    if (reply.status == 200 && (sharing || bytes_find(reply.body, "\"" LABEL_BINDS "\""))) {
-        Json *entries = json_parse_reply(arena, reply.body);
-        if (!json_is(entries, JSON_ARRAY))
-            return exchange_complain(exchange, reply.status, NULL);
-        json_filter(entries, is_visible, exchange);
-        keep_newest(exchange, entries, limit);
-        JSON_EACH(entry, entries)
-            if (json_get(object_labels(entry), LABEL_BINDS))
-                binds_show_as_asked(exchange, entry);
-        reply.body = bytes_of(json_encode(arena, entries));
-    }
-    reply.body = network_disguise(exchange, reply.body);
-    return exchange_answer(exchange, &reply);
-}
-
 bool handle_list(Exchange *exchange) {
     ObjectKind kind = exchange->request.route->object;
     Reply reply;
@@ -121,7 +46,7 @@ bool handle_list(Exchange *exchange) {
     Json *entries = json_is(answer, JSON_OBJECT) ? json_get(answer, "Volumes") : answer;
     if (!json_is(entries, JSON_ARRAY) && !json_is(entries, JSON_NULL))
         return exchange_complain(exchange, reply.status, NULL);
-    json_filter(entries, is_visible, exchange);
+    json_filter(entries, list_is_visible, exchange);
     JSON_EACH(entry, kind == OBJECT_NETWORK ? entries : NULL)
         if (object_standing(exchange, kind, entry) != STANDING_OWN &&
             !list_hide_outside_members(exchange, entry))
@@ -136,7 +61,7 @@ static bool name_own_running(Exchange *exchange, const char *key) {
     if (!objects_list(exchange, kind, request_flag(&exchange->request, "all") ? "?all=1" : "",
                       &entries))
         return false;
-    json_filter(entries, is_visible, exchange);
+    json_filter(entries, list_is_visible, exchange);
     JSON_EACH(entry, entries)
         pairs_add(exchange->arena, &exchange->request.query, key, object_id(kind, entry));
     return true;

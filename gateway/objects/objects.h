@@ -45,6 +45,11 @@ bool object_has_json_route(const Exchange *exchange, ObjectKind kind);
 bool objects_list_own_containers(Exchange *exchange, const char *query, Json **entries);
 bool objects_list(Exchange *exchange, ObjectKind kind, const char *query, Json **entries);
 
+/* For json_filter, given the exchange. */
+bool list_is_visible(Json *entry, void *data);
+Handler list_containers;
+/* Whether a reply may describe a container with binds, and so needs more than relaying. */
+bool has_binds_label(const char *reply);
 /* Takes outside containers off the members of a shared network. */
 bool list_hide_outside_members(Exchange *exchange, Json *network);
 

@@ -23,6 +23,9 @@ static bool resolve_implicit(Exchange *exchange, Reference *reference) {
         return make_volume(exchange, reference);
     case STANDING_FOREIGN:
         return ownership_name_taken(exchange, OBJECT_VOLUME, reference->name);
+    case STANDING_SHARED:
+        return !reference->owner_only ||
+               ownership_refuse_shared(exchange, OBJECT_VOLUME, reference->name);
     default:
         return true;
     }

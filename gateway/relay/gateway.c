@@ -50,6 +50,7 @@ int gateway_open(Gateway *gateway) {
 
 void gateway_close(Gateway *gateway) {
     binds_close(gateway);
+    images_close(gateway);
     objects_close(gateway);
 }
 

@@ -273,12 +273,23 @@ static void print(void *out, const char *data, size_t length) {
     text_add_bytes(out, (Bytes){data, length});
 }
 
+/* yajl spreads an empty [] or {} over three lines. */
+static void print_pretty(void *context, const char *data, size_t length) {
+    Text *out = context;
+    size_t end = length == 1 && (*data == ']' || *data == '}') ? out->length : 0;
+    while (end && out->data[end - 1] == ' ')
+        end--;
+    if (end >= 2 && out->data[end - 1] == '\n' && out->data[end - 2] == '\n')
+        out->length = end - 2;
+    print(out, data, length);
+}
+
 static void write_tree(Text *out, const Json *value, bool pretty) {
     max_align_t storage[RESERVE_BASE / sizeof(max_align_t)];
     Reserve reserve = {(char *)storage, sizeof storage};
     yajl_gen generator =
         yajl_gen_alloc(&(yajl_alloc_funcs){reserve_take, reserve_resize, reserve_keep, &reserve});
-    yajl_gen_config(generator, yajl_gen_print_callback, print, out);
+    yajl_gen_config(generator, yajl_gen_print_callback, pretty ? print_pretty : print, out);
     yajl_gen_config(generator, yajl_gen_beautify, pretty);
     yajl_gen_config(generator, yajl_gen_indent_string, "  ");
     generate(generator, value);

@@ -207,6 +207,9 @@ def test_shared_objects_may_be_used_but_not_removed(make_gateway, other_gateway)
     ):
         with gateway.tap.sees_nothing():
             assert gateway.api.request(method, target).rule == "shared-object"
+    if gateway.engine.is_podman:
+        chowned = gateway.podman("create", "-v", f"{name}:/v:U", IMAGE, check=False)
+        assert "shared-object" in chowned.stderr
 
 
 @pytest.mark.engines("podman4", "podman5")
@@ -280,6 +283,19 @@ def test_a_known_id_costs_no_look_up(gateway):
     gateway.api.post(f"/containers/{name}/pause")
     gateway.api.post(f"/containers/{container[:12]}/unpause")
     assert [r.path.split("/")[2] for r in gateway.tap.changes] == [container, container]
+
+
+@pytest.mark.engines(*CURRENT)
+def test_a_long_list_arrives_whole(gateway, engine):
+    gateway.write("folder/file")
+    padding = {"padding": '},{"Id":' * 4000}
+    hosts = [{"Binds": [f"{gateway.project}/folder:/src"]}, {}]
+    made = {create(gateway, Labels=padding, HostConfig=hosts[n % 3 > 0]) for n in range(9)}
+    for api, target in ((gateway.api, ""), (gateway.libpod, "/v4.0.0/libpod"))[: 1 + engine.is_podman]:
+        entries = api.get(f"{target}/containers/json?all=true").json()
+        assert {entry["Id"] for entry in entries} == made
+        assert sorted(len(entry["Mounts"] or []) for entry in entries) == [0] * 6 + [1] * 3
+        assert all(padding.items() <= entry["Labels"].items() for entry in entries)
 
 
 @pytest.mark.engines(*CURRENT)

@@ -82,6 +82,13 @@ START_TEST(edits_in_place) {
     ck_assert_str_eq(json_encode(test_arena, object), "{\"a\":1,\"b\":\"two\",\"d\":[-4]}");
 }
 
+START_TEST(writes_for_people) {
+    Text out = {.arena = test_arena};
+    json_write_pretty(&out, json_parse_reply(test_arena, bytes_of("{\"a\":[],\"b\":[{},\"]\"]}")));
+    ck_assert_str_eq(text_string(&out),
+                     "{\n  \"a\": [],\n  \"b\": [\n    {},\n    \"]\"\n  ]\n}\n");
+}
+
 START_TEST(knows_what_is_empty) {
     JSON_EACH(value, json_parse_reply(test_arena, bytes_of("[null,false,0,-0.0,0e5,\"\",[],{}]")))
         ck_assert(json_is_empty(value));
@@ -96,5 +103,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, reads_a_long_escaped_string);
     tcase_add_test(tests, passes_an_engines_nul_through);
     tcase_add_test(tests, edits_in_place);
+    tcase_add_test(tests, writes_for_people);
     tcase_add_test(tests, knows_what_is_empty);
 }

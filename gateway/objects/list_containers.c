@@ -1,0 +1,164 @@
+/* The list of containers: the call that tools make most, and that can run to megabytes. */
+#include "gateway/binds/binds.h"
+#include "gateway/objects/objects.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    BATCH_SIZE = 64 * 1024
+};
+
+/* A filter that names an object must not tell whether an outside one exists. */
+static bool resolve_filters(Exchange *exchange, Json *filters) {
+    JSON_EACH(filter, filters) {
+        JSON_EACH(value, filter) {
+            Object container;
+            if (text_equals(filter->key, "network") &&
+                network_is_default_name(exchange, value->key))
+                value->key = exchange->judge.project->network;
+            if (!text_among(filter->key, "before since"))
+                continue;
+            if (!ownership_resolve(exchange, OBJECT_CONTAINER, value->key, &container))
+                return false;
+            value->key = container.id;
+        }
+    }
+    return true;
+}
+
+/* With `shared` containers the engine lists all, so it cannot be the one to count. */
+static int64_t take_limit(Exchange *exchange) {
+    Pairs *query = &exchange->request.query;
+    int64_t limit = 0;
+    if (!text_to_integer(pairs_get(query, "limit"), &limit) || limit <= 0)
+        text_to_integer(pairs_get(query, "last"), &limit);
+    pairs_remove(query, "limit");
+    pairs_remove(query, "last");
+    if (limit > 0)
+        pairs_set(exchange->arena, query, "all", "true");
+    return limit > 0 ? limit : INT64_MAX;
+}
+
+static bool is_within_limit(Json *entry, void *left) {
+    (void)entry;
+    return (*(int64_t *)left)-- > 0;
+}
+
+static void keep_newest(const Exchange *exchange, Json *entries, int64_t limit) {
+    /* Podman lists the oldest first. */
+    for (int64_t extra = (int64_t)json_count(entries) - limit;
+         exchange->engine->traits.kind == ENGINE_PODMAN && extra > 0; extra--)
+        json_detach(entries, json_first(entries));
+    json_filter(entries, is_within_limit, &limit);
+}
+
+static bool show_as_asked(Exchange *exchange, Bytes *list, int64_t limit) {
+    Json *entries = json_parse_reply(exchange->arena, *list);
+    if (!json_is(entries, JSON_ARRAY))
+        return exchange_complain(exchange, 200, NULL);
+    json_filter(entries, list_is_visible, exchange);
+    keep_newest(exchange, entries, limit);
+    JSON_EACH(entry, entries)
+        if (json_get(object_labels(entry), LABEL_BINDS))
+            binds_show_as_asked(exchange, entry);
+    *list = bytes_of(json_encode(exchange->arena, entries));
+    return true;
+}
+
+static bool present(Exchange *exchange, Bytes *list, bool sharing, int64_t limit) {
+    if ((sharing || has_binds_label(list->data)) && !show_as_asked(exchange, list, limit))
+        return false;
+    *list = network_disguise(exchange, *list);
+    return true;
+}
+
+/* Where the last entry of @pending starts, going by the first key of the first; else NULL. */
+static char *last_entry(Arena *arena, const Text *pending, size_t searched) {
+    const char *key = text_after(text_string(pending), "[{");
+    if (!key || !strchr(key, ':'))
+        return NULL;
+    const char *boundary = arena_format(arena, "},{%.*s:", (int)strcspn(key, ":"), key);
+    char *last = NULL;
+    for (char *at = pending->data + searched; *boundary && (at = strstr(at, boundary));)
+        last = at += strlen("},");
+    return last;
+}
+
+/* Sends the entries of @list, a JSON array, after those that were sent before. */
+static bool send_entries(Exchange *exchange, Bytes list, bool *any_sent) {
+    SCOPED(arena_deinit) Arena arena = {0};
+    Arena *lasting = exchange->arena;
+    exchange->arena = &arena;
+    bool sent = present(exchange, &list, false, INT64_MAX);
+    const char *end = sent ? strrchr(list.data, ']') : NULL;
+    if (end && end > list.data + 1) {
+        sent = exchange_write(exchange, bytes_of(*any_sent ? "," : "")) &&
+               exchange_write(exchange, (Bytes){list.data + 1, (size_t)(end - list.data) - 1});
+        *any_sent = true;
+    }
+    exchange->arena = lasting;
+    lasting->failed |= arena.failed;
+    return sent && end && !arena.failed;
+}
+
+/* A long list passes in batches of whole entries, so that memory does not grow with it. */
+static bool relay_in_batches(Exchange *exchange, Reply *reply) {
+    Text pending = {.arena = exchange->arena};
+    HttpReader *reader = &exchange->call->reader;
+    bool any_sent = false;
+    Bytes piece;
+    int result = 0;
+    while ((result = http_read_body(reader, &piece, exchange->call->timeout)) > 0) {
+        size_t searched = pending.length;
+        text_add_bytes(&pending, piece);
+        if (pending.length > REPLY_MAX)
+            return exchange_engine_failed(exchange, -EMSGSIZE);
+        char *rest =
+            pending.length > BATCH_SIZE ? last_entry(exchange->arena, &pending, searched) : NULL;
+        if (!rest)
+            continue;
+        if (!exchange->answered &&
+            !(exchange_begin(exchange, reply) && exchange_write(exchange, bytes_of("["))))
+            return false;
+        size_t sent = (size_t)(rest - pending.data);
+        rest[-1] = ']';
+        rest[0] = '\0';
+        if (!send_entries(exchange, (Bytes){pending.data, sent}, &any_sent))
+            return false;
+        rest[0] = '{';
+        memmove(pending.data + 1, rest, pending.length - sent + 1);
+        pending.length -= sent - 1;
+    }
+    reply->body = text_bytes(&pending);
+    if (result < 0)
+        return exchange_engine_failed(exchange, result);
+    if (!exchange->answered)
+        return present(exchange, &reply->body, false, INT64_MAX) &&
+               exchange_answer(exchange, reply);
+    return send_entries(exchange, reply->body, &any_sent) &&
+           exchange_write(exchange, bytes_of("]\n"));
+}
+
+bool list_containers(Exchange *exchange) {
+    Arena *arena = exchange->arena;
+    Request *request = &exchange->request;
+    bool sharing = exchange->judge.policy->shared[OBJECT_CONTAINER].count > 0;
+    int64_t limit = sharing ? take_limit(exchange) : INT64_MAX;
+    Json *filters = request_filters(arena, request);
+    if (!resolve_filters(exchange, filters))
+        return false;
+    /* Both engines require every label of a container list's filter. */
+    if (!sharing)
+        ownership_add_filter(arena, exchange->judge.project, filters);
+    pairs_set(arena, &request->query, "filters", json_encode(arena, filters));
+    Reply reply;
+    if (sharing)
+        return exchange_call(exchange, &reply) &&
+               (reply.status != 200 || present(exchange, &reply.body, true, limit)) &&
+               exchange_answer(exchange, &reply);
+    if (!exchange_open(exchange, &reply))
+        return false;
+    return reply.status == 200 ? relay_in_batches(exchange, &reply)
+                               : exchange_hand_over(exchange, &reply);
+}
