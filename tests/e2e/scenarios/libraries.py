@@ -45,6 +45,8 @@ def testcontainers(project):
         "RYUK_CONTAINER_IMAGE": RYUK_IMAGE,
         "TESTCONTAINERS_RYUK_PRIVILEGED": "true",
     }
+    if Path("/.dockerenv").exists():  # it would take the engine for one on the container's host
+        env["TESTCONTAINERS_HOST_OVERRIDE"] = "localhost"
     result = project.exec(shutil.which("node"), script, IMAGE, env=env, timeout=240)
     assert len(result.out) == 64, result
     left_running = f"/containers/{result.out}/json"
