@@ -30,7 +30,7 @@ Stream *channel_find_stream(const Channel *channel, int32_t id) {
 }
 
 void channel_tell(Stream *stream) {
-    stream->has_news = stream->channel->has_news = true;
+    stream->news_for_waiter = stream->news_for_writer = stream->channel->has_news = true;
 }
 
 static int on_begin_headers(nghttp2_session *session, const nghttp2_frame *frame, void *data) {
@@ -185,13 +185,18 @@ static void end(Channel *channel) {
 static void hand_out_news(Channel *channel) {
     while (channel->has_news) {
         Stream *stream = channel->streams;
-        while (stream && !stream->has_news)
+        while (stream && !stream->news_for_waiter)
             stream = stream->next;
         if (!stream) {
             channel->has_news = false;
             break;
         }
-        stream->has_news = false;
+        if (stream->news_for_writer) {
+            stream->news_for_writer = false;
+            task_wake(stream->writer);
+            continue;
+        }
+        stream->news_for_waiter = false;
         if (stream->accepted) {
             stream_wake(stream);
         } else if (stream->closed) {

@@ -33,8 +33,8 @@ typedef struct Stream {
     Bytes output;
     const Pairs *ending;   /* trailers to send after the output */
     struct Stream *client; /* the stream for whose sake this one was opened */
-    Task *waiter;
-    bool has_news;
+    Task *waiter, *writer; /* one task may read while another is in stream_write */
+    bool news_for_waiter, news_for_writer;
     struct Stream *next;
 } Stream;
 
@@ -73,6 +73,9 @@ bool stream_await_head(Stream *stream);
 ssize_t stream_read(Stream *stream, char *into, size_t size);
 /* Whether all of @size bytes came. */
 bool stream_read_exactly(Stream *stream, char *into, size_t size);
+
+/* Lets the peer send @size bytes ahead, instead of 64 KiB. */
+void stream_widen(Stream *stream, int32_t size);
 
 /* These answer a request, and are false once the client is gone. */
 bool stream_answer(Stream *stream, const Pairs *headers);

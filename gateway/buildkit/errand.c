@@ -2,9 +2,8 @@
 
 #include "backends/io/log.h"
 #include "gateway/buildkit/build.h"
+#include "gateway/buildkit/session.h"
 #include "gateway/images/images.h"
-#include "gateway/objects/egress.h"
-#include "gateway/state/audit.h"
 #include "policy/base/url.h"
 #include "policy/buildkit/replies.h"
 
@@ -18,27 +17,47 @@ static Builds *builds_of(const Errand *errand) {
 
 /* Reading and judging the request */
 
-static bool read_request(Errand *errand, Arena *arena, Bytes *message) {
+/* Returns 1 with the next message, 0 at the end, or -1, perhaps with a verdict. A client's message
+ * counts against HELD_MAX until its next one, or the end of the call. */
+static int read_message(Errand *errand, Stream *stream, Arena *arena, Bytes *message) {
     Judge *judge = &errand->exchange.judge;
     Builds *builds = builds_of(errand);
-    char prefix[FRAME_PREFIX], extra = 0;
+    char prefix[FRAME_PREFIX];
     size_t length = 0;
-    bool whole = stream_read_exactly(errand->client, prefix, sizeof prefix);
-    if (whole && !frame_length(judge, prefix, &length))
-        return false;
-    if (length > HELD_MAX - builds->held)
-        return judge_fail(judge, 413, "the BuildKit calls under way hold over %d bytes", HELD_MAX);
-    errand->held = length;
-    builds->held += length;
+    ssize_t first = stream_read(stream, prefix, 1);
+    if (first <= 0)
+        return (int)first;
+    if (!stream_read_exactly(stream, prefix + 1, sizeof prefix - 1) ||
+        !frame_length(judge, prefix, &length))
+        return -1;
+    if (stream == errand->client) {
+        size_t others = builds->held - errand->held;
+        if (length > HELD_MAX - others) {
+            judge_fail(judge, 413, "the BuildKit calls under way hold over %d bytes", HELD_MAX);
+            return -1;
+        }
+        errand->held = length;
+        builds->held = others + length;
+    }
     char *data = arena_grow(arena, NULL, 0, length);
     if (!data)
-        return judge_fail(judge, 500, "out of memory");
+        judge_fail(judge, 500, "out of memory");
     *message = (Bytes){data, length};
-    if (whole && stream_read_exactly(errand->client, data, length) &&
+    return data && stream_read_exactly(stream, data, length) ? 1 : -1;
+}
+
+int errand_read_request(Errand *errand, Arena *arena, Bytes *message) {
+    return read_message(errand, errand->client, arena, message);
+}
+
+static bool read_only_message(Errand *errand, Arena *arena, Bytes *message) {
+    char extra = 0;
+    if (errand_read_request(errand, arena, message) > 0 &&
         stream_read(errand->client, &extra, 1) == 0)
         return true;
     return !errand->client->closed &&
-           judge_refuse(judge, RULE_MALFORMED, "a BuildKit call must be one whole gRPC message");
+           judge_refuse(&errand->exchange.judge, RULE_MALFORMED,
+                        "a BuildKit call must be one whole gRPC message");
 }
 
 static bool judge_needs(Errand *errand) {
@@ -79,22 +98,24 @@ static bool judge_request(Errand *errand) {
     Bytes message = {0};
     if (builds_of(errand)->errands > ERRANDS_MAX)
         return judge_fail(judge, 413, "over %d BuildKit calls are under way", ERRANDS_MAX);
-    if (!rpc_route(judge, &errand->client->headers, rpc) ||
-        !read_request(errand, &scratch, &message))
+    if (!rpc_route(judge, &errand->client->headers, rpc))
+        return false;
+    if (rpc->method->kind == RPC_SESSION)
+        return true;
+    if (!read_only_message(errand, &scratch, &message))
         return false;
     /* The client chooses how long its message takes to arrive. */
     errand_renew_policy(errand);
-    /* Even a refusal for want of a proxy has to know its build. */
-    bool has_egress =
-        !rpc->method->runs_frontend || egress_variables(&errand->exchange, &rpc->proxy);
-    return rpc_judge(judge, message, rpc) && has_egress && judge_needs(errand);
+    /* Even a call that fails for want of a fact has to know its build. */
+    bool has_facts = build_gather_facts(errand);
+    return rpc_judge(judge, message, rpc) && has_facts && judge_needs(errand);
 }
 
 /* The engine's reply */
 
 static bool engine_failed(Errand *errand) {
     int problem = errand->link->engine.problem;
-    return !errand->client->closed &&
+    return !errand->client->closed && !build_was_refused(errand) &&
            judge_fail(&errand->exchange.judge, 502, "the engine's BuildKit did not answer: %s",
                       problem ? nghttp2_strerror(problem) : "the call was cut off");
 }
@@ -102,7 +123,7 @@ static bool engine_failed(Errand *errand) {
 bool errand_forward(Errand *errand) {
     if (errand->exchange.arena->failed)
         return judge_fail(&errand->exchange.judge, 500, "out of memory");
-    if (errand->client->closed)
+    if (errand->client->closed || build_was_refused(errand))
         return false;
     errand->engine =
         stream_open(&errand->link->engine, &errand->rpc.headers, errand->rpc.frame, errand->client);
@@ -110,20 +131,10 @@ bool errand_forward(Errand *errand) {
 }
 
 int errand_read_reply(Errand *errand, Arena *arena, Bytes *message) {
-    char prefix[FRAME_PREFIX];
-    size_t length = 0;
-    ssize_t first = stream_read(errand->engine, prefix, 1);
-    if (first == 0)
-        return 0;
-    if (first > 0 && stream_read_exactly(errand->engine, prefix + 1, sizeof prefix - 1) &&
-        frame_length(&errand->exchange.judge, prefix, &length)) {
-        char *data = arena_grow(arena, NULL, 0, length);
-        *message = (Bytes){data, length};
-        if (data && stream_read_exactly(errand->engine, data, length))
-            return 1;
-    }
-    engine_failed(errand);
-    return -1;
+    int result = read_message(errand, errand->engine, arena, message);
+    if (result < 0)
+        engine_failed(errand);
+    return result;
 }
 
 static const Pairs *ending_of(const Errand *errand) {
@@ -214,15 +225,11 @@ static bool pass_own_history(Errand *errand) {
     }
 }
 
-static void record(const Errand *errand, AuditEntry entry) {
+void errand_audit(const Errand *errand, AuditEntry entry) {
     entry.engine = engine_kind_name(errand->exchange.engine->traits.kind);
     entry.method = "POST";
     entry.path = pairs_get(&errand->client->headers, ":path");
     audit_record(errand->exchange.gateway->audit, &entry);
-}
-
-void errand_audit(const Errand *errand, int status, const char *detail) {
-    record(errand, (AuditEntry){.event = AUDIT_CHANGE, .status = status, .detail = detail});
 }
 
 static const char *grpc_status_of(const Verdict *verdict) {
@@ -244,10 +251,10 @@ static void report_verdict(Errand *errand) {
     const Judge *judge = &errand->exchange.judge;
     const Verdict *verdict = &judge->verdict;
     if (verdict->rule != RULE_NONE)
-        record(errand, (AuditEntry){.event = AUDIT_DENIED,
-                                    .rule = verdict->rule,
-                                    .status = verdict->status,
-                                    .detail = verdict->detail});
+        errand_audit(errand, (AuditEntry){.event = AUDIT_DENIED,
+                                          .rule = verdict->rule,
+                                          .status = verdict->status,
+                                          .detail = verdict->detail});
     else
         log_say(LOG_WARNING, "BuildKit: %s", verdict->detail);
     Text message = {.arena = judge->arena};
@@ -268,6 +275,8 @@ static bool serve(Errand *errand) {
         return build_serve(errand);
     case RPC_PROGRESS:
         return build_serve_progress(errand);
+    case RPC_SESSION:
+        return session_serve(errand);
     case RPC_DISCARD:
         return errand_succeed(errand, (Bytes){"\0\0\0\0\0", FRAME_PREFIX});
     case RPC_DENY:

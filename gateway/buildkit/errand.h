@@ -4,6 +4,7 @@
 #include "gateway/buildkit/channel.h"
 #include "gateway/buildkit/owned.h"
 #include "gateway/relay/exchange.h"
+#include "gateway/state/audit.h"
 #include "policy/buildkit/rpc.h"
 
 enum {
@@ -37,9 +38,8 @@ typedef struct Errand {
     Stream *client, *engine;
     Rpc rpc;
     size_t held;
-    bool settled;   /* a build: its outcome is known */
-    bool dismissed; /* progress: its build never started */
-    Strings notes;  /* progress: the gateway's own steps, to show last */
+    bool settled;  /* the outcome of its build is known */
+    Strings notes; /* progress: the gateway's own steps, to show last */
     struct Errand *next;
 } Errand;
 
@@ -58,7 +58,8 @@ bool errand_pass_reply(Errand *errand);
 bool errand_pass_ending(Errand *errand);
 /* Ends with success of the gateway's own making, after @frame. */
 bool errand_succeed(Errand *errand, Bytes frame);
-/* Returns 1 with the reply's next message, 0 at its end, or -1. */
+/* These two return 1 with the next message, 0 at the end, or -1. */
+int errand_read_request(Errand *errand, Arena *arena, Bytes *message);
 int errand_read_reply(Errand *errand, Arena *arena, Bytes *message);
 /* Writes to the client, after a head of the gateway's own if none has gone yet. */
 bool errand_write(Errand *errand, Bytes frame);
@@ -66,4 +67,5 @@ bool errand_write(Errand *errand, Bytes frame);
 const char *errand_ending(const Errand *errand, const char *name);
 /* Judges what follows under the policy of this moment. */
 void errand_renew_policy(Errand *errand);
-void errand_audit(const Errand *errand, int status, const char *detail);
+/* Fills in the engine, method and path. */
+void errand_audit(const Errand *errand, AuditEntry entry);

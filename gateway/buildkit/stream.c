@@ -54,6 +54,12 @@ void stream_wake(Stream *stream) {
     task_wake(stream->waiter);
 }
 
+static void wait_to_write(Stream *stream) {
+    stream->writer = task_current();
+    task_wait(WAIT_FOREVER);
+    stream->writer = NULL;
+}
+
 static bool is_cut(const Stream *stream) {
     return stream->closed || (stream->client && stream->client->closed);
 }
@@ -112,6 +118,10 @@ bool stream_read_exactly(Stream *stream, char *into, size_t size) {
     return true;
 }
 
+void stream_widen(Stream *stream, int32_t size) {
+    nghttp2_session_set_local_window_size(stream->channel->session, 0, stream->id, size);
+}
+
 static bool submit_head(Stream *stream, const Pairs *headers, const nghttp2_data_provider *body) {
     const nghttp2_nv *list = header_list(stream, headers);
     stream->answered = true;
@@ -139,7 +149,7 @@ bool stream_write(Stream *stream, Bytes piece) {
     stream->output = piece;
     channel_flush(stream->channel);
     while (stream->output.length && !stream->closed)
-        stream_wait(stream);
+        wait_to_write(stream);
     stream->output.length = 0;
     return !stream->closed;
 }
@@ -150,7 +160,7 @@ bool stream_finish(Stream *stream, const Pairs *trailers) {
     stream->ending = trailers;
     channel_flush(stream->channel);
     while (!stream->finished && !stream->closed)
-        stream_wait(stream);
+        wait_to_write(stream);
     stream->ending = NULL;
     return stream->finished;
 }

@@ -49,6 +49,7 @@ static bool judge_store_exporter(Judge *judge, Rpc *rpc, Attributes attributes) 
         return false;
     /* A build lasts as long as the client likes, and by its end a tag may be the user's. */
     if (!push) {
+        rpc->stores_image = true;
         attributes_remove(attributes, "name");
         attributes_remove(attributes, "store");
     }

@@ -1,4 +1,5 @@
 /* The calls that a client may make, and the rules for each one's own fields. */
+#include "policy/buildkit/bases.h"
 #include "policy/buildkit/frontend.h"
 #include "policy/buildkit/llb.h"
 #include "policy/buildkit/names.h"
@@ -10,9 +11,7 @@ static bool rename_build(Judge *judge, Rpc *rpc, char **name) {
 }
 
 static bool judge_source_policies(Judge *judge, bool present) {
-    return !present || judge_refuse(judge, RULE_DENIED_BUILD_PARAMETER,
-                                    "a source policy changes a build's sources after they are "
-                                    "judged; unset EXPERIMENTAL_BUILDKIT_SOURCE_POLICY");
+    return !present || bases_refuse_source_policy(judge);
 }
 
 static bool check_build(Judge *judge, Rpc *rpc, void *request) {
@@ -29,8 +28,7 @@ static bool check_build(Judge *judge, Rpc *rpc, void *request) {
         return judge_refuse(judge, RULE_DENIED_BUILD_PARAMETER,
                             "outputs that the session supplies cannot be judged; name them with "
                             "--output");
-    return judge_source_policies(judge, build->source_policy.len > 0) &&
-           rpc_need_session(judge, rpc, build->session) &&
+    return bases_judge(judge, rpc, build) && rpc_need_session(judge, rpc, build->session) &&
            rpc_need_session(judge, rpc, build->source_policy_session) &&
            frontend_judge(judge, rpc, build->frontend, ATTRIBUTES(build, options)) &&
            llb_judge(judge, rpc, build->definition) &&
@@ -106,7 +104,7 @@ const RpcMethod rpc_methods[] = {
     {CONTROL "UpdateBuildHistory", RPC_RELAY, TYPE(update_history), check_update_history},
     {CONTROL "DiskUsage", .advice = SHARED_CACHE},
     {CONTROL "Prune", .advice = SHARED_CACHE},
-    {CONTROL "Session", .advice = "opens a session unseen; use POST /session"},
+    {CONTROL "Session", RPC_SESSION},
 
     {BRIDGE "Ping", RPC_RELAY, TYPE(nothing), .within_build = true},
     {BRIDGE "Inputs", RPC_RELAY, TYPE(nothing), .within_build = true},

@@ -20,6 +20,14 @@ static const RpcMethod *find_method(const char *path) {
     return NULL;
 }
 
+static bool route_session(Judge *judge, const Pairs *headers, Rpc *rpc) {
+    for (size_t i = 0; i < headers->count; i++)
+        if (text_starts(headers->items[i].key, "x-docker-expose-session-"))
+            pairs_add(judge->arena, &rpc->headers, headers->items[i].key, headers->items[i].value);
+    rpc->session = names_open_session(judge, &rpc->headers);
+    return rpc->session != NULL;
+}
+
 bool rpc_route(Judge *judge, const Pairs *headers, Rpc *rpc) {
     const char *path = pairs_get(headers, ":path");
     const char *type = pairs_get(headers, "content-type");
@@ -34,6 +42,8 @@ bool rpc_route(Judge *judge, const Pairs *headers, Rpc *rpc) {
     if (rpc->method->kind == RPC_DENY)
         return judge_refuse(judge, RULE_DENIED_ENDPOINT, "the BuildKit call %s %s", path,
                             rpc->method->advice);
+    if (rpc->method->kind == RPC_SESSION)
+        return route_session(judge, headers, rpc);
 
     pairs_add(judge->arena, &rpc->headers, ":path", rpc->method->path);
     for (size_t i = 0; i < COUNT(fixed_headers); i++)
@@ -53,7 +63,7 @@ bool rpc_route(Judge *judge, const Pairs *headers, Rpc *rpc) {
 
 bool rpc_judge(Judge *judge, Bytes message, Rpc *rpc) {
     const RpcMethod *method = rpc->method;
-    if (method->kind == RPC_DISCARD)
+    if (!method->request)
         return true;
     /* The call may last for hours, and needs only the encoded form. */
     SCOPED(arena_deinit) Arena scratch = {0};

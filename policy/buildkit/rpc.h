@@ -1,5 +1,5 @@
-/* Judges one gRPC call to Docker's BuildKit. Each call that may pass is a single message from the
- * client. What the judge cannot decide alone, it lists as needs. */
+/* Judges one gRPC call to Docker's BuildKit. Except for a session, each call that may pass is a
+ * single message from the client. What the judge cannot decide alone, it lists as needs. */
 #pragma once
 
 #include "policy/buildkit/message.h"
@@ -15,6 +15,7 @@ typedef enum {
     RPC_BUILD,    /* its reply waits for the tags */
     RPC_PROGRESS, /* of a build */
     RPC_HISTORY,  /* its reply lists every project's builds */
+    RPC_SESSION,  /* a tunnel, whose request is its headers */
     RPC_DISCARD   /* answered with an empty message */
 } RpcKind;
 
@@ -35,10 +36,13 @@ typedef struct {
 
 struct Rpc {
     const RpcMethod *method;
-    Pairs headers;     /* to forward */
-    Pairs proxy;       /* given by the caller: variables that become build arguments */
-    Bytes frame;       /* to forward */
-    const char *build; /* the engine's name for the build, also after most refusals */
+    Pairs headers;       /* to forward */
+    Bytes frame;         /* to forward */
+    const char *build;   /* the engine's name for the build, also after most refusals */
+    const char *session; /* RPC_SESSION: its ID; `headers` are then those of POST /session */
+    /* Facts, which the caller gives before rpc_judge */
+    Pairs proxy;           /* if it runs a frontend: variables that become build arguments */
+    Strings stored_images; /* for a build, if bases_are_restricted: what needs no pull */
     /* Needs */
     Strings sessions; /* IDs that the project must have opened */
     Strings blobs;    /* digests that its history must have shown */
@@ -47,6 +51,7 @@ struct Rpc {
     /* Tags, in full, that the project must be free to write. Those of an image that is not pushed
      * are taken out of the request: the gateway sets them once the image is built. */
     Strings tags, tags_by_engine;
+    bool stores_image; /* an image that is not pushed */
 };
 
 /* It ends with a NULL path. */
