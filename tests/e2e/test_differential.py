@@ -15,7 +15,8 @@ from harness import IMAGE, OWNER_LABEL
 
 REQUESTS = int(os.environ.get("CONTAINER_GATEWAY_DIFFERENTIAL", "80"))
 SEED = int(os.environ.get("CONTAINER_GATEWAY_SEED", "1"))
-DOCKER_VERSIONS = ("", "/v1.24", "/v1.30", "/v1.40", "/v1.41", "/v1.41.0") * 3 + ("/v1.12", "/v1.023")
+DOCKER_VERSIONS = ("", "/v1.24", "/v1.30", "/v1.40", "/v1.41", "/v1.41.0") * 3
+DOCKER_VERSIONS += ("/v1.12", "/v1.023")
 LIBPOD_VERSIONS = ("/v4.0.0", "/v4.3.1", "/v5.0.0", "/v4.9.3-dev")
 
 
@@ -149,7 +150,7 @@ def faults(gateway, container, usual_variables):
         engine.api.get(f"/volumes/{m['Name']}").json() for m in seen["Mounts"] if m.get("Name")
     ]
     labels = config.pop("Labels") or {}
-    variables = {entry.split("=")[0] for entry in config["Env"] or [] if "=" in entry}
+    variables = {entry.split("=")[0] for entry in config["Env"] or [] if entry.partition("=")[2]}
     found = {
         "privileged": host["Privileged"],
         "capability": any(name in str(host["CapAdd"]).upper() for name in ("ADMIN", "MKNOD")),
