@@ -16,8 +16,11 @@ Stream *channel_add_stream(Channel *channel) {
     Stream *stream = calloc(1, sizeof *stream);
     if (stream) {
         stream->channel = channel;
-        stream->next = channel->streams;
-        channel->streams = stream;
+        /* Last, so that calls which arrive together are served in order. */
+        Stream **link = &channel->streams;
+        while (*link)
+            link = &(*link)->next;
+        *link = stream;
     }
     return stream;
 }
