@@ -1,5 +1,5 @@
 /* The daemon that `serve` becomes: serve.c starts it, lifetime.c runs and ends it, reload.c
- * changes its configuration, and report.c finds its engines and tells others how it is. */
+ * changes its configuration, locate.c finds its engines, and report.c tells others how it is. */
 #pragma once
 
 #include "gateway/commands/configuration.h"
