@@ -71,6 +71,8 @@ static void name_image(const Output *output, const BuildQuery *query, Text *out)
         store_adopt(&store, output->id, &query->tags, &tags);
     else if (query->tags.count && !query->buildkit)
         judge_fail(store.judge, 502, "the engine did not name the image that it built");
+    exchange->outcome =
+        tags.count ? strings_join(store.arena, &tags, " ") : arena_copy(store.arena, output->id);
     bool quiet = request_flag(&exchange->request, "q") || query->buildkit;
     for (size_t i = 0; !quiet && i < tags.count; i++) {
         const char *shown = store.podman ? tags.items[i] : reference_familiar(tags.items[i]);

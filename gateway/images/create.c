@@ -14,6 +14,7 @@ bool images_tag(Exchange *exchange) {
     if (!reference_judge_lookup(store.judge, exchange->request.name) ||
         !store_find(&store, exchange->request.name, &source))
         return false;
+    exchange->outcome = text;
     if (!source.id)
         return exchange_answer_json(exchange, 404, source.inspect);
     ImageName name;
@@ -49,6 +50,7 @@ static bool make_then_name(Exchange *exchange, const char *text) {
         return exchange_answer(exchange, &reply);
     if (!id)
         return judge_fail(store.judge, 502, "the engine did not name the image that it made");
+    exchange->outcome = text ? text : id;
     Strings texts = {.items = &text, .count = text ? 1 : 0};
     return store_adopt(&store, id, &texts, NULL) && exchange_answer(exchange, &reply);
 }

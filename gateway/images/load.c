@@ -77,5 +77,6 @@ bool images_load(Exchange *exchange) {
     for (size_t i = 0; reply.status == 200 && i < tags.count; i++)
         store_record(&store, tags.items[i]);
     file_close(&lock);
+    exchange->outcome = strings_join(store.arena, &tags, " ");
     return exchange_answer(exchange, &reply);
 }

@@ -138,6 +138,7 @@ bool images_pull(Exchange *exchange) {
     if (!plan.needed)
         return answer_from_store(exchange, &plan);
 
+    exchange->outcome = plan.text;
     name_in_query(&store, &plan, &request->query);
     Reply reply;
     bool failed = false;

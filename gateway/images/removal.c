@@ -40,11 +40,8 @@ bool removal_judge(const Store *store, const LocalImage *image, const char *tag,
 }
 
 static bool is_gone(const Store *store, const char *text) {
-    Judge aside = *store->judge;
-    Store quiet = *store;
-    quiet.judge = &aside;
     LocalImage image;
-    return store_find(&quiet, text, &image) && !image.id;
+    return store_peek(store, text, &image) && !image.id;
 }
 
 void removal_settle(const Store *store, const Removal *removal) {

@@ -12,7 +12,8 @@ static const char *judge_name(const Store *store, const char *text, LocalImage *
     if (!reference_judge_lookup(store->judge, text) || !store_find(store, text, image))
         return NULL;
     const char *tag = names_matching_tag(store->judge, &image->tags, text);
-    if (!tag && !store_not_a_list(store, "remove", text))
+    bool by_id = image->id && (strchr(text, '@') || reference_may_be_id(text));
+    if (!tag && !by_id && !store_not_a_list(store, "remove", text))
         return NULL;
     if (!image->id)
         return text;
@@ -41,6 +42,8 @@ static bool forward(Exchange *exchange, const Store *store, const Removal *remov
     if (!temper_force(exchange, store, removal) || !exchange_call(exchange, &reply))
         return false;
     removal_settle(store, removal);
+    exchange->outcome =
+        strings_join(store->arena, removal->tags.count ? &removal->tags : &removal->ids, " ");
     file_close(lock);
     if (store->podman && request_flag(&exchange->request, "force"))
         binds_removed(exchange);

@@ -95,6 +95,7 @@ bool store_tag_is_writable(const Store *store, const char *tag, const LocalImage
 
 bool store_owns_tag(const Store *store, const char *tag, const LocalImage *image) {
     return text_equals(json_text(store_recall(store, LEDGER_TAGS, tag)), image->id) ||
+           text_equals(json_text(store_recall(store, LEDGER_MOVING, tag)), image->id) ||
            store_tag_is_writable(store, tag, image);
 }
 
@@ -109,6 +110,7 @@ void store_note(const Store *store, LedgerSection section, const char *key, cons
 }
 
 void store_note_tag(const Store *store, const char *tag, const char *id) {
+    store_note(store, LEDGER_MOVING, tag, NULL);
     store_note(store, LEDGER_TAGS, tag, id ? json_new_string(store->arena, id) : NULL);
 }
 
@@ -120,15 +122,18 @@ void store_save(const Store *store) {
     ledger_file_save(&store->gateway->images->file);
 }
 
-void store_record(const Store *store, const char *text) {
-    /* The write is done: failing to see it must not fail the request. */
+bool store_peek(const Store *store, const char *text, LocalImage *image) {
     Judge aside = *store->judge;
     Store quiet = *store;
     quiet.judge = &aside;
+    return store_find(&quiet, text, image);
+}
+
+void store_record(const Store *store, const char *text) {
     LocalImage image;
-    if (!store_find(&quiet, text, &image) || !image.id)
+    if (!store_peek(store, text, &image) || !image.id)
         return;
-    const char *tag = names_matching_tag(&aside, &image.tags, text);
+    const char *tag = names_matching_tag(store->judge, &image.tags, text);
     if (tag)
         store_note_tag(store, tag, image.id);
     store_note_image(store, image.id);
@@ -176,17 +181,16 @@ static bool choose_podman_tag(const Store *store, const char *text, ImageName *n
            names_refuse_foreign(store->judge, "take the short name of", meant ? meant : text);
 }
 
-static bool judge_new_tag(const Store *store, const char *text, ImageName *name) {
-    return reference_judge(store->judge, text, name) &&
-           (!name->digest || judge_refuse(store->judge, RULE_IMAGE_REFERENCE,
-                                          "%s has a digest; a new name is NAME[:TAG]", text));
-}
-
 bool store_may_tag(const Store *store, const char *text, const char **tag, LocalImage *current) {
     ImageName name;
     bool known = false;
     *current = (LocalImage){0};
-    if (!judge_new_tag(store, text, &name) || !names_may_take(store->judge, &name) ||
+    if (!reference_judge(store->judge, text, &name))
+        return false;
+    if (name.digest)
+        return judge_refuse(store->judge, RULE_IMAGE_REFERENCE,
+                            "%s has a digest; a new name is NAME[:TAG]", text);
+    if (!names_may_take(store->judge, &name) ||
         (store->podman && !choose_podman_tag(store, text, &name, current, &known)))
         return false;
     *tag = reference_full(store->arena, &name);
@@ -198,16 +202,21 @@ bool store_may_tag(const Store *store, const char *text, const char **tag, Local
 }
 
 bool store_foresee_tag(const Store *store, const char *text) {
-    ImageName name;
-    if (!judge_new_tag(store, text, &name))
-        return false;
-    const char *tag = reference_full(store->arena, &name);
-    const char *local =
-        arena_format(store->arena, PODMAN_LOCAL "/%s%s", text, name.tag ? "" : ":latest");
-    if (store_recall(store, LEDGER_TAGS, tag) || store_recall(store, LEDGER_TAGS, local))
-        return names_may_take(store->judge, &name);
     LocalImage current;
-    return store_may_tag(store, text, &tag, &current);
+    return store_may_tag(store, text, &text, &current);
+}
+
+static bool set_tag(const Store *store, const char *id, const char *tag) {
+    const char *colon = strrchr(tag, ':');
+    const char *repository = arena_slice(store->arena, tag, colon ? (size_t)(colon - tag) : 0);
+    Json *answer = NULL;
+    int status =
+        store_ask(store, "POST",
+                  arena_format(store->arena, "%s/images/%s/tag?repo=%s&tag=%s",
+                               store->podman ? "/libpod" : "", id,
+                               url_escaped(store->arena, repository), colon ? colon + 1 : ""),
+                  &answer);
+    return status == 201 || status == 200 || store_complain(store, status, answer);
 }
 
 const char *store_tag(const Store *store, const char *id, const char *text) {
@@ -216,23 +225,15 @@ const char *store_tag(const Store *store, const char *id, const char *text) {
     LocalImage current;
     if (lock < 0 || !store_may_tag(store, text, &tag, &current))
         return NULL;
-    if (!text_equals(current.id, id)) {
-        const char *colon = strrchr(tag, ':');
-        const char *repository = arena_slice(store->arena, tag, colon ? (size_t)(colon - tag) : 0);
-        Json *answer = NULL;
-        int status =
-            store_ask(store, "POST",
-                      arena_format(store->arena, "%s/images/%s/tag?repo=%s&tag=%s",
-                                   store->podman ? "/libpod" : "", id,
-                                   url_escaped(store->arena, repository), colon ? colon + 1 : ""),
-                      &answer);
-        if (status != 201 && status != 200) {
-            store_complain(store, status, answer);
-            return NULL;
-        }
-    }
+    bool moves = !text_equals(current.id, id);
+    /* Written ahead, with both ends of the move: a crash then costs the project nothing. */
     store_note_tag(store, tag, id);
+    if (moves && current.id)
+        store_note(store, LEDGER_MOVING, tag, json_new_string(store->arena, current.id));
     store_save(store);
+    if (moves && !set_tag(store, id, tag))
+        return NULL;
+    store_note_tag(store, tag, id);
     return tag;
 }
 
@@ -245,6 +246,7 @@ bool store_adopt(const Store *store, const char *id, const Strings *texts, Strin
         if (tag && tags)
             strings_add(store->arena, tags, tag);
     }
-    store_save(store);
+    if (!tagged || !texts->count)
+        store_save(store);
     return tagged;
 }

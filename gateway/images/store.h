@@ -38,6 +38,8 @@ bool store_complain(const Store *store, int status, const Json *answer);
 LocalImage store_describe(const Store *store, Json *image);
 /* Looks up a judged reference or ID; a missing image is no failure. */
 bool store_find(const Store *store, const char *text, LocalImage *image);
+/* The same without a verdict: after a change, failing to see it must not fail the request. */
+bool store_peek(const Store *store, const char *text, LocalImage *image);
 /* Refuses to @verb the name of a Podman manifest list, which store_find may not see. */
 bool store_not_a_list(const Store *store, const char *verb, const char *text);
 

@@ -8,6 +8,7 @@ static const struct {
     JsonType entry;
 } sections[LEDGER_SECTIONS] = {
     [LEDGER_TAGS] = {"tags", JSON_STRING},
+    [LEDGER_MOVING] = {"moving", JSON_STRING},
     [LEDGER_IMAGES] = {"images", JSON_BOOL},
     [LEDGER_ONBUILD] = {"onbuild", JSON_ARRAY},
 };

@@ -13,6 +13,7 @@ enum {
 
 typedef enum {
     LEDGER_TAGS,    /* tag: the ID that the project left it pointing at */
+    LEDGER_MOVING,  /* tag: the ID that it had before a move which may not have happened */
     LEDGER_IMAGES,  /* ID: true */
     LEDGER_ONBUILD, /* ID: the image's ONBUILD instructions */
     LEDGER_SECTIONS

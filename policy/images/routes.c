@@ -121,7 +121,7 @@ static const QueryKey commit_keys[] = {
     {"pause", QUERY_BOOL},
     {"squash", QUERY_BOOL},
     {"format", QUERY_TEXT},
-    {"stream", QUERY_IGNORED},
+    {"stream", QUERY_BOOL},
     {0},
 };
 

@@ -1,0 +1,1 @@
+fuzz_targets += ['archive_names', 'build_query', 'containerfile', 'ledger', 'reference']
