@@ -61,7 +61,7 @@ static const Pair refusals[] = {
     {"ENV A=${B/c/d}\nCOPY --from=$A e f", "cannot work out"},
     {"COPY --from=1 a b", "no stage 1"},
     {"RUN --mount=type=devpts,target=/a b", "type must be"},
-    {"RUN --mount=target=/a,from=b,from=dir:/ c", "repeated"},
+    {"RUN --mount=target=/a,dst=/b c", "repeated"},
     {"RUN --mount=target=/a\\ b c", "special characters"},
     {"ADD [\"https://a.test/b.\\u0067it\", \"/\"]", "would clone"},
     {"RUN a\\\\\n", "stray"},
