@@ -17,7 +17,7 @@
 #define ROW "%-19s  %-7s  %-6s  %-6s  %s\n"
 
 enum {
-    FOLLOW_POLL = 200 /* milliseconds */
+    FOLLOW_POLL = 200000000 /* nanoseconds */
 };
 
 typedef struct {
@@ -126,7 +126,11 @@ static int catch_up(Viewer *viewer, FILE **file) {
 /* Sleeps, and tells whether anyone still reads the output. */
 static bool wait_for_more(void) {
     struct pollfd output = {.fd = STDOUT_FILENO};
-    return fflush(stdout) == 0 && poll(&output, 1, FOLLOW_POLL) <= 0;
+    if (fflush(stdout) != 0)
+        return false;
+    /* Not in poll, which on macOS returns at once for a terminal. */
+    (void)nanosleep(&(struct timespec){.tv_nsec = FOLLOW_POLL}, NULL);
+    return poll(&output, 1, 0) <= 0 || !(output.revents & (POLLERR | POLLHUP));
 }
 
 static int run(Invocation *invocation) {
