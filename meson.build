@@ -16,6 +16,8 @@ if host_machine.system() == 'linux'
   add_project_arguments(cc.get_supported_arguments('-fstack-clash-protection'), language: 'c')
   add_project_link_arguments('-Wl,-z,relro,-z,now', '-Wl,-z,noexecstack', '-Wl,--gc-sections',
     language: 'c')
+  add_project_link_arguments(cc.get_supported_link_arguments('-Wl,-z,pack-relative-relocs'),
+    language: 'c')
 endif
 if get_option('optimization') not in ['0', 'plain'] and get_option('b_sanitize') == 'none'
   add_project_arguments('-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2', language: 'c')

@@ -1,7 +1,5 @@
 #include "policy/judge.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -65,9 +63,13 @@ const char *judge_message(const Judge *judge) {
 }
 
 const char *version_spell(Arena *arena, int version, bool with_patch) {
-    int major = version / VERSION(1, 0, 0), minor = version / VERSION(0, 1, 0) % 1000;
-    return with_patch ? arena_format(arena, "%d.%d.%d", major, minor, version % 1000)
-                      : arena_format(arena, "%d.%d", major, minor);
+    Text text = {.arena = arena};
+    text_add_number(&text, (uint64_t)(version / VERSION(1, 0, 0)));
+    text_add_char(&text, '.');
+    text_add_number(&text, (uint64_t)(version / VERSION(0, 1, 0) % 1000));
+    if (with_patch)
+        text_add_format(&text, ".%d", version % 1000);
+    return text_string(&text);
 }
 
 const char *engine_version_for(const EngineTraits *engine, Arena *arena, bool libpod) {
@@ -77,13 +79,12 @@ const char *engine_version_for(const EngineTraits *engine, Arena *arena, bool li
 int version_parse(const char *text) {
     int version = 0;
     for (int part = 0; part < 3; part++) {
-        long number = 0;
-        if (text && isdigit((unsigned char)*text)) {
-            char *end = NULL;
-            number = strtol(text, &end, 10);
-            text = *end == '.' ? end + 1 : NULL;
-        }
-        version = version * 1000 + (int)(number < VERSION_PART_MAX ? number : VERSION_PART_MAX);
+        int number = 0;
+        for (; text && *text >= '0' && *text <= '9'; text++)
+            number =
+                number > VERSION_PART_MAX / 10 ? VERSION_PART_MAX : number * 10 + (*text - '0');
+        text = text && *text == '.' ? text + 1 : NULL;
+        version = version * 1000 + number;
     }
     return version;
 }

@@ -13,5 +13,6 @@ Project project_describe(Arena *arena, const char *root) {
     return (Project){.root = root,
                      .slug = slug,
                      .id = id,
+                     .owner_label = arena_format(arena, LABEL_ROOT "=%s", root),
                      .network = arena_format(arena, "magpie-default-%s", id)};
 }

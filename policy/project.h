@@ -24,10 +24,11 @@ typedef enum {
 } ObjectKind;
 
 typedef struct {
-    const char *root;    /* absolute, with links resolved */
-    const char *slug;    /* the root with `/` as `-` */
-    const char *id;      /* 16 hex digits that stand for the root in names */
-    const char *network; /* takes the place of the engine's default bridge */
+    const char *root;        /* absolute, with links resolved */
+    const char *slug;        /* the root with `/` as `-` */
+    const char *id;          /* 16 hex digits that stand for the root in names */
+    const char *network;     /* takes the place of the engine's default bridge */
+    const char *owner_label; /* LABEL_ROOT=ROOT, as a filter spells it */
 } Project;
 
 Project project_describe(Arena *arena, const char *root);

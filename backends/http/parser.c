@@ -21,7 +21,10 @@ static int on_token(llhttp_t *llhttp, const char *at, size_t length) {
 }
 
 static int on_token_end(llhttp_t *llhttp) {
-    return on_token(llhttp, "", 1);
+    HttpParser *parser = parser_of(llhttp);
+    if (parser->state == HTTP_IN_HEAD)
+        text_add_char(&parser->tokens, '\0');
+    return 0;
 }
 
 static bool collect_head(HttpParser *parser) {

@@ -6,25 +6,16 @@ enum {
     DIGITS_MAX = 24
 };
 
-/* Written backwards from @end; printf would be a good part of a small request's cost. */
-static Bytes spell(char *end, uint64_t number, unsigned base) {
-    char *start = end;
-    do {
-        *--start = TEXT_HEX[number % base];
-    } while (number /= base);
-    return (Bytes){start, (size_t)(end - start)};
-}
-
-static void add_number(Text *text, uint64_t number) {
-    char digits[DIGITS_MAX];
-    text_add_bytes(text, spell(digits + sizeof digits, number, 10));
-}
-
 void http_add_header(Text *head, const char *name, const char *value) {
-    text_add(head, name);
-    text_add(head, ": ");
-    text_add_bytes(head, (Bytes){value, strcspn(value, "\r\n")});
-    text_add(head, "\r\n");
+    size_t name_length = strlen(name), value_length = strcspn(value, "\r\n");
+    if (!text_reserve(head, name_length + value_length + strlen(": \r\n")))
+        return;
+    char *at = head->data + head->length;
+    memcpy(at, name, name_length + 1);
+    memcpy(at += name_length, ": ", sizeof ": ");
+    memcpy(at += 2, value, value_length);
+    memcpy(at += value_length, "\r\n", sizeof "\r\n");
+    head->length = (size_t)(at + 2 - head->data);
 }
 
 void http_add_framing(Text *head, int64_t length) {
@@ -32,7 +23,7 @@ void http_add_framing(Text *head, int64_t length) {
         text_add(head, "Transfer-Encoding: chunked\r\n");
     } else if (length >= 0) {
         text_add(head, "Content-Length: ");
-        add_number(head, (uint64_t)length);
+        text_add_number(head, (uint64_t)length);
         text_add(head, "\r\n");
     }
 }
@@ -66,7 +57,7 @@ static const char *reason_of(int status) {
 
 void http_add_status_line(Text *head, int status) {
     text_add(head, "HTTP/1.1 ");
-    add_number(head, (uint64_t)status);
+    text_add_number(head, (uint64_t)status);
     text_add(head, " ");
     text_add(head, reason_of(status));
     text_add(head, "\r\n");
@@ -80,7 +71,7 @@ int http_write(Socket *socket, const HttpOutput *output, uint64_t timeout) {
     if (output->head.length)
         parts[count++] = output->head;
     if (framed) {
-        parts[count] = spell(size_line + DIGITS_MAX, output->piece.length, 16);
+        parts[count] = spell_number(size_line + DIGITS_MAX, output->piece.length, 16);
         parts[count++].length += 2;
     }
     if (output->piece.length)

@@ -35,8 +35,6 @@ static void add_renamed(const Exchange *exchange, Text *out, Bytes bytes, const 
 
 Bytes network_disguise(const Exchange *exchange, Bytes reply) {
     const char *name = quoted_name(exchange);
-    if (!bytes_find(reply, name))
-        return reply;
     Text out = {.arena = exchange->arena};
     text_reserve(&out, reply.length);
     add_renamed(exchange, &out, reply, name);

@@ -26,7 +26,7 @@ static bool inspect_container(Exchange *exchange) {
     if (reply.status != 200)
         return exchange_complain(exchange, reply.status,
                                  json_parse_reply(exchange->arena, reply.body));
-    bool has_binds = has_binds_label(reply.body.data);
+    bool has_binds = has_binds_label(reply.body);
     if (has_binds || !is_of_known_container(exchange, reply.body)) {
         Json *container = json_parse_reply(exchange->arena, reply.body);
         if (!json_is(container, JSON_OBJECT))

@@ -67,7 +67,7 @@ static bool show_as_asked(Exchange *exchange, Bytes *list, int64_t limit) {
 }
 
 static bool present(Exchange *exchange, Bytes *list, bool sharing, int64_t limit) {
-    if ((sharing || has_binds_label(list->data)) && !show_as_asked(exchange, list, limit))
+    if ((sharing || has_binds_label(*list)) && !show_as_asked(exchange, list, limit))
         return false;
     *list = network_disguise(exchange, *list);
     return true;

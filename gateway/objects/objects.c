@@ -30,8 +30,8 @@ TaskLock *objects_lock_volumes(Exchange *exchange) {
     return needed ? task_lock(&exchange->gateway->objects->volumes_lock) : NULL;
 }
 
-bool has_binds_label(const char *reply) {
-    return strstr(reply, LABEL_BINDS "\":") != NULL;
+bool has_binds_label(Bytes reply) {
+    return bytes_find(reply, LABEL_BINDS "\":") != NULL;
 }
 
 const char *object_noun(ObjectKind kind) {

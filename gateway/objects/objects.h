@@ -49,7 +49,7 @@ bool objects_list(Exchange *exchange, ObjectKind kind, const char *query, Json *
 bool list_is_visible(Json *entry, void *data);
 Handler list_containers;
 /* Whether a reply may describe a container with binds, and so needs more than relaying. */
-bool has_binds_label(const char *reply);
+bool has_binds_label(Bytes reply);
 /* Takes outside containers off the members of a shared network. */
 bool list_hide_outside_members(Exchange *exchange, Json *network);
 

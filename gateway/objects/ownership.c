@@ -2,11 +2,12 @@
 #include "gateway/objects/objects.h"
 #include "policy/base/url.h"
 
+#include <ctype.h>
 #include <string.h>
 
 void ownership_add_filter(Arena *arena, const Project *project, Json *filters) {
-    json_set(json_ensure(arena, filters, "label", JSON_OBJECT),
-             arena_format(arena, LABEL_ROOT "=%s", project->root), json_new_bool(arena, true));
+    json_set(json_ensure(arena, filters, "label", JSON_OBJECT), project->owner_label,
+             json_new_bool(arena, true));
 }
 
 const char *ownership_filter(Arena *arena, const Project *project) {
@@ -68,7 +69,10 @@ static Standing exec_standing(Exchange *exchange, const Json *exec) {
 
 bool ownership_is_name(const char *name) {
     /* Podman reads % in a name as a wildcard, and Docker a slash as a link's alias. */
-    return text_made_of(name, TEXT_ALNUM "_.-") && *name != '.';
+    const char *at = name;
+    while (isalnum((unsigned char)*at) || *at == '_' || *at == '.' || *at == '-')
+        at++;
+    return !*at && at != name && *name != '.';
 }
 
 Standing ownership_look_up(Exchange *exchange, ObjectKind kind, const char *name, Object *object) {

@@ -4,17 +4,28 @@
 
 #include <errno.h>
 
+enum {
+    USUAL_HEAD_SIZE = 256
+};
+
 static bool is_hop_by_hop(const char *name) {
-    static const char *const names[] = {"Connection", "Content-Length", "Transfer-Encoding",
-                                        "Keep-Alive", "Trailer",        "Upgrade"};
-    for (size_t i = 0; i < COUNT(names); i++)
-        if ((*name | 0x20) == (*names[i] | 0x20) && text_equals_folded(name, names[i]))
-            return true;
-    return false;
+    switch (*name | 0x20) {
+    case 'c':
+        return text_equals_folded(name, "Content-Length") || text_equals_folded(name, "Connection");
+    case 'k':
+        return text_equals_folded(name, "Keep-Alive");
+    case 't':
+        return text_equals_folded(name, "Transfer-Encoding") || text_equals_folded(name, "Trailer");
+    case 'u':
+        return text_equals_folded(name, "Upgrade");
+    default:
+        return false;
+    }
 }
 
 static Text start_head(Exchange *exchange, int status, const Pairs *headers) {
     Text head = {.arena = exchange->arena};
+    text_reserve(&head, USUAL_HEAD_SIZE);
     http_add_status_line(&head, status);
     for (size_t i = 0; i < headers->count; i++)
         if (!is_hop_by_hop(headers->items[i].key))

@@ -5,18 +5,30 @@
 #include <string.h>
 #include <strings.h>
 
-Bytes bytes_of(const char *text) {
-    return (Bytes){text, strlen(text)};
+/* In JSON the other characters are rare, and memchr for one beats memmem several times over. */
+static size_t rare_place(const char *needle) {
+    size_t place = 0;
+    while (needle[place] == '"' || (needle[place] >= 'a' && needle[place] <= 'z'))
+        place++;
+    return needle[place] ? place : 0;
 }
 
 const char *bytes_find(Bytes bytes, const char *needle) {
-    return bytes.length ? memmem(bytes.data, bytes.length, needle, strlen(needle)) : NULL;
+    size_t length = strlen(needle), rare = rare_place(needle);
+    if (length > bytes.length || !length)
+        return length ? NULL : bytes.data;
+    const char *end = bytes.data + bytes.length - length + rare + 1;
+    for (const char *at = bytes.data + rare; (at = memchr(at, needle[rare], (size_t)(end - at)));
+         at++)
+        if (*(at - rare) == *needle && memcmp(at - rare, needle, length) == 0)
+            return at - rare;
+    return NULL;
 }
 
 bool text_reserve(Text *text, size_t more) {
     if (more < text->capacity - text->length)
         return true;
-    size_t capacity = 2 * text->capacity + more + 128;
+    size_t capacity = 2 * text->capacity + more + 256;
     char *data = arena_grow(text->arena, text->data, text->capacity, capacity);
     if (!data)
         return false;
@@ -27,20 +39,33 @@ bool text_reserve(Text *text, size_t more) {
 }
 
 void text_add_bytes(Text *text, Bytes bytes) {
-    if (!text_reserve(text, bytes.length))
+    if (bytes.length >= text->capacity - text->length && !text_reserve(text, bytes.length))
         return;
-    if (bytes.length)
-        memcpy(text->data + text->length, bytes.data, bytes.length);
+    char *end = text->data + text->length;
     text->length += bytes.length;
-    text->data[text->length] = '\0';
-}
-
-void text_add(Text *text, const char *string) {
-    text_add_bytes(text, bytes_of(string));
+    end[bytes.length] = '\0';
+    if (bytes.length)
+        memcpy(end, bytes.data, bytes.length);
 }
 
 void text_add_char(Text *text, char character) {
-    text_add_bytes(text, (Bytes){&character, 1});
+    if (text->capacity - text->length < 2 && !text_reserve(text, 1))
+        return;
+    text->data[text->length++] = character;
+    text->data[text->length] = '\0';
+}
+
+Bytes spell_number(char *end, uint64_t number, unsigned base) {
+    char *start = end;
+    do {
+        *--start = TEXT_HEX[number % base];
+    } while (number /= base);
+    return (Bytes){start, (size_t)(end - start)};
+}
+
+void text_add_number(Text *text, uint64_t number) {
+    char digits[20];
+    text_add_bytes(text, spell_number(digits + sizeof digits, number, 10));
 }
 
 void text_add_format(Text *text, const char *format, ...) {
@@ -125,8 +150,16 @@ static size_t next_character(Bytes bytes, uint32_t *code) {
     return *code < smallest[length] || *code > 0x10ffff || surrogate ? 0 : length;
 }
 
+/* @bytes from its first byte that is not printable ASCII. */
+static Bytes skip_plain(Bytes bytes) {
+    size_t plain = 0;
+    while (plain < bytes.length && (unsigned char)(bytes.data[plain] - ' ') < 0x7f - ' ')
+        plain++;
+    return plain ? (Bytes){bytes.data + plain, bytes.length - plain} : bytes;
+}
+
 bool text_is_utf8(Bytes bytes) {
-    while (bytes.length) {
+    while ((bytes = skip_plain(bytes)).length) {
         uint32_t code = 0;
         size_t length = next_character(bytes, &code);
         if (!length || !code)
@@ -143,6 +176,8 @@ static bool steers_a_terminal(uint32_t code) {
 
 const char *text_printable(Arena *arena, const char *text) {
     Text shown = {.arena = arena};
+    if (!skip_plain(bytes_of(text)).length)
+        return arena_copy(arena, text);
     for (Bytes rest = bytes_of(text); rest.length;) {
         uint32_t code = 0;
         size_t length = next_character(rest, &code);

@@ -4,13 +4,17 @@
 #include "policy/base/arena.h"
 
 #include <stdint.h>
+#include <string.h>
 
 typedef struct {
     const char *data;
     size_t length;
 } Bytes;
 
-Bytes bytes_of(const char *text);
+static inline Bytes bytes_of(const char *text) {
+    return (Bytes){text, strlen(text)};
+}
+
 /* The first @needle in @bytes, or NULL. */
 const char *bytes_find(Bytes bytes, const char *needle);
 
@@ -24,9 +28,16 @@ typedef struct {
 /* Makes room for @more bytes at once. */
 bool text_reserve(Text *text, size_t more);
 void text_add_bytes(Text *text, Bytes bytes);
-void text_add(Text *text, const char *string);
 void text_add_char(Text *text, char character);
+void text_add_number(Text *text, uint64_t number);
 void text_add_format(Text *text, const char *format, ...) FORMAT(2, 3);
+
+static inline void text_add(Text *text, const char *string) {
+    text_add_bytes(text, bytes_of(string));
+}
+
+/* Writes @number backwards from @end, which needs 20 bytes before it. Far cheaper than printf. */
+Bytes spell_number(char *end, uint64_t number, unsigned base);
 /* NUL-terminated and never NULL; valid until the next addition. */
 const char *text_string(const Text *text);
 Bytes text_bytes(const Text *text);

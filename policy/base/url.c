@@ -5,6 +5,8 @@
 #include <string.h>
 
 const char *url_decode(Arena *arena, Bytes encoded, bool in_query) {
+    if (!memchr(encoded.data, '%', encoded.length) && !memchr(encoded.data, '+', encoded.length))
+        return text_is_utf8(encoded) ? arena_slice(arena, encoded.data, encoded.length) : NULL;
     char *decoded = arena_alloc(arena, encoded.length + 1);
     size_t length = 0;
     for (size_t i = 0; decoded && i < encoded.length; i++) {
@@ -23,20 +25,27 @@ const char *url_decode(Arena *arena, Bytes encoded, bool in_query) {
     return text_is_utf8((Bytes){decoded, length}) ? decoded : NULL;
 }
 
+static bool is_unreserved(unsigned char byte) {
+    return (unsigned)((byte | 0x20) - 'a') < 26 || (unsigned)(byte - '0') < 10 || byte == '-' ||
+           byte == '.' || byte == '_' || byte == '~';
+}
+
 void url_encode(Text *out, const char *text, const char *keep) {
     static const char digits[] = "0123456789ABCDEF";
-    while (*text) {
-        size_t plain = 0;
-        while (text[plain] && (isalnum((unsigned char)text[plain]) || strchr("-._~", text[plain]) ||
-                               strchr(keep, text[plain])))
-            plain++;
-        text_add_bytes(out, (Bytes){text, plain});
-        text += plain;
-        if (*text) {
-            unsigned char byte = (unsigned char)*text++;
-            text_add_bytes(out, (Bytes){(char[]){'%', digits[byte >> 4], digits[byte & 15]}, 3});
+    if (!text_reserve(out, strlen("%00") * strlen(text)))
+        return;
+    char *at = out->data + out->length;
+    for (unsigned char byte; (byte = (unsigned char)*text); text++) {
+        if (is_unreserved(byte) || (*keep && strchr(keep, byte))) {
+            *at++ = *text;
+        } else {
+            *at++ = '%';
+            *at++ = digits[byte >> 4];
+            *at++ = digits[byte & 15];
         }
     }
+    *at = '\0';
+    out->length = (size_t)(at - out->data);
 }
 
 const char *url_escaped(Arena *arena, const char *text) {

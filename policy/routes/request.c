@@ -7,7 +7,9 @@
 #include <strings.h>
 
 /* Below it, Docker reads a host configuration from the body of a start. */
-#define OLDEST_API "1.24"
+enum {
+    OLDEST_API = VERSION(1, 24, 0)
+};
 
 static bool judge_version(Judge *judge, Request *request, const char **path) {
     const char *version = text_after(*path, "v");
@@ -23,11 +25,11 @@ static bool judge_version(Judge *judge, Request *request, const char **path) {
     if (!request->version)
         return true;
     int number = version_parse(request->version);
-    if (number < version_parse(OLDEST_API))
+    if (number < OLDEST_API)
         return judge_refuse(judge, RULE_API_VERSION,
                             "API version %s reads requests in ways that cannot be judged; use "
-                            "version " OLDEST_API " or later",
-                            request->version);
+                            "version %s or later",
+                            request->version, version_spell(judge->arena, OLDEST_API, false));
     /* What is forwarded is the number that was judged, whatever its spelling. */
     request->version = version_spell(judge->arena, number, request->dialect == DIALECT_LIBPOD);
     return true;
@@ -59,6 +61,8 @@ static const Route *find_route(const Request *request, const char *path, Bytes *
     unsigned excluded = request->dialect == DIALECT_LIBPOD ? ROUTE_DOCKER_ONLY : ROUTE_LIBPOD_ONLY;
     for (size_t i = 0; i < COUNT(tables); i++) {
         for (const Route *route = tables[i]; route->path; route++) {
+            if (*route->path != *path && *route->path != '*')
+                continue;
             *name = (Bytes){0};
             if (!(route->flags & excluded) && matches(route, path, name) &&
                 (!route->methods || text_among(request->method, route->methods)))
