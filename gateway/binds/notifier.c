@@ -6,7 +6,18 @@
 #include <unistd.h>
 
 #ifdef __linux__
+#include "gateway/state/files.h"
+
+#include <linux/magic.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/inotify.h>
+#include <sys/vfs.h>
+
+enum {
+    ZFS_MAGIC = 0x2fc12fc1,
+    LINE_MAX_SIZE = 32
+};
 
 int notifier_open(void) {
     int notifier = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
@@ -18,6 +29,30 @@ int notifier_add(int notifier, const char *path, const char *parent) {
     int id = inotify_add_watch(notifier, parent,
                                IN_CREATE | IN_DELETE | IN_MOVE | IN_ONLYDIR | IN_DONT_FOLLOW);
     return id < 0 ? -errno : id;
+}
+
+/* On a network or shared file system, other machines make changes unnoticed. */
+int notifier_add_local(int notifier, int directory) {
+    static const uint32_t local[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+                                     F2FS_SUPER_MAGIC, TMPFS_MAGIC,     OVERLAYFS_SUPER_MAGIC,
+                                     ZFS_MAGIC};
+    struct statfs system;
+    if (fstatfs(directory, &system) < 0)
+        return -errno;
+    char path[LINE_MAX_SIZE];
+    snprintf(path, sizeof path, "/proc/self/fd/%d/.", directory);
+    for (size_t i = 0; i < COUNT(local); i++)
+        if ((uint32_t)system.f_type == local[i])
+            return notifier_add(notifier, NULL, path);
+    return -EOPNOTSUPP;
+}
+
+long notifier_limit(void) {
+    SCOPED(arena_deinit) Arena arena = {0};
+    Bytes limit;
+    int error = file_read(&arena, AT_FDCWD, "/proc/sys/fs/inotify/max_user_watches", 0,
+                          LINE_MAX_SIZE, &limit);
+    return error ? 0 : strtol(limit.data, NULL, 10);
 }
 
 void notifier_remove(int notifier, int id) {
@@ -58,6 +93,16 @@ int notifier_add(int notifier, const char *path, const char *parent) {
     int error = errno;
     close(id);
     return -error;
+}
+
+int notifier_add_local(int notifier, int directory) {
+    (void)notifier;
+    (void)directory;
+    return -EOPNOTSUPP;
+}
+
+long notifier_limit(void) {
+    return 0;
 }
 
 void notifier_remove(int notifier, int id) {

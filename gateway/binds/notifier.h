@@ -14,6 +14,10 @@ typedef void Notice(int id, const char *name, void *data);
 int notifier_open(void);
 /* Returns an ID, which paths in one directory may share, or negative errno. */
 int notifier_add(int notifier, const char *path, const char *parent);
+/* The same for all entries of an open @directory, if every change to it is sure to be noticed. */
+int notifier_add_local(int notifier, int directory);
+/* How many directories one user may watch in that way. */
+long notifier_limit(void);
 /* Once no path uses @id. */
 void notifier_remove(int notifier, int id);
 /* Reports all that wait. It does not block. */

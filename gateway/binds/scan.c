@@ -1,6 +1,8 @@
 #include "gateway/binds/scan.h"
 
 #include "backends/io/task.h"
+#include "gateway/binds/beneath.h"
+#include "gateway/binds/changes.h"
 #include "gateway/state/files.h"
 
 #include <dirent.h>
@@ -19,6 +21,8 @@
 enum {
     TREES_MAX = 16,
     DEPTH_MAX = 128,
+    UNWATCHED_MAX = 256, /* directories that are cheaper to stat than to watch */
+    NOT_OPENED = -1,
     /* A change this soon after the last may get the same time: nanoseconds, for a file system that
      * counts clock ticks and for one that counts seconds. */
     FINE_MARGIN = 20 * 1000 * 1000,
@@ -27,18 +31,20 @@ enum {
 
 /* An entry that needs care, or a directory that may hold one. */
 typedef struct Node {
-    struct Node **children; /* sorted by name */
-    uint64_t inode;
+    struct Node **children;       /* sorted by name */
+    uint64_t inode, listed_inode; /* as it was read, and as its parent names it */
+    Stamp stamp;
     int64_t changed; /* when `children` was read; 0 if that is not to be relied on */
     uint32_t count;
     uint8_t care, shape;
-    bool descend, held_spots;
+    bool descend, held_spots, watchable;
     char name[];
 } Node;
 
 struct Scanner {
     TaskLock lock;
     uint64_t fingerprint;
+    Changes changes;
     Node *trees[TREES_MAX]; /* named by their whole path */
     size_t next_tree;
 };
@@ -46,8 +52,10 @@ struct Scanner {
 typedef struct {
     Arena *arena;
     const Sensitive *sensitive;
+    Changes *changes;
     Node *tree;
     Spot *spots;
+    size_t visited;
     int error;
     char path[PATH_MAX];
 } Scan;
@@ -94,7 +102,9 @@ static Shape shape_of(DIR *listing, const struct dirent *entry) {
     return S_ISDIR(mode) ? SHAPE_DIRECTORY : S_ISLNK(mode) ? SHAPE_LINK : SHAPE_FILE;
 }
 
-static void consider(Scan *scan, Node *parent, size_t length, const char *name, Shape shape) {
+static void consider(Scan *scan, Node *parent, size_t length, const struct dirent *entry,
+                     Shape shape) {
+    const char *name = entry->d_name;
     bool suspect = sensitive_suspects(scan->sensitive, name);
     if ((!suspect && shape != SHAPE_DIRECTORY) || !enter(scan, length, name))
         return;
@@ -119,6 +129,7 @@ static void consider(Scan *scan, Node *parent, size_t length, const char *name, 
     node->care = (uint8_t)care;
     node->shape = (uint8_t)shape;
     node->descend = descend;
+    node->listed_inode = entry->d_ino;
     parent->children[parent->count++] = node;
 }
 
@@ -132,6 +143,9 @@ static void replace_children(Node *node, Node *fresh) {
                           ? bsearch(&old, fresh->children, fresh->count, sizeof old, compare_nodes)
                           : NULL;
         if (same && (*same)->shape == old->shape) {
+            if (old->listed_inode != (*same)->listed_inode)
+                old->stamp = (Stamp){0};
+            old->listed_inode = (*same)->listed_inode;
             node_free(*same);
             *same = old;
         } else {
@@ -155,7 +169,7 @@ static int read_directory(Scan *scan, Node *node, int directory, size_t length) 
     const struct dirent *entry;
     while (errno = 0, !scan->error && (entry = readdir(listing)))
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            consider(scan, &fresh, length, entry->d_name, shape_of(listing, entry));
+            consider(scan, &fresh, length, entry, shape_of(listing, entry));
     int error = scan->error ? scan->error : -errno;
     closedir(listing);
     replace_children(node, &fresh);
@@ -166,29 +180,42 @@ static int64_t nanoseconds(struct timespec time) {
     return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-/* Brings @node's children up to date, and opens it if any of them is to be visited. */
-static int refresh(Scan *scan, Node *node, int parent, size_t length, int *directory) {
+static bool is_current(const Node *node, const struct stat *status) {
+    return node->changed && node->inode == status->st_ino &&
+           node->changed == nanoseconds(status->st_ctim);
+}
+
+/* Brings @node's children up to date, and opens it unless it has none and is unchanged. */
+static int refresh(Scan *scan, Node *node, int parent, int *directory) {
     struct stat status;
-    if (!node->count && node->changed) {
+    bool watch = scan->visited > UNWATCHED_MAX && !scan->changes->full;
+    if (!node->count && node->changed && !(watch && node->watchable)) {
         if (fstatat(parent, node->name, &status, AT_SYMLINK_NOFOLLOW) < 0)
             return -errno;
-        if (node->inode == status.st_ino && node->changed == nanoseconds(status.st_ctim))
+        if (is_current(node, &status))
             return 0;
     }
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     *directory = openat(parent, node->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    /* Through ".", which fails unless it can also be searched. */
-    if (*directory < 0 || fstatat(*directory, ".", &status, 0) < 0)
+    if (*directory < 0)
         return -errno;
-    int64_t changed = nanoseconds(status.st_ctim);
-    if (node->changed && node->inode == status.st_ino && node->changed == changed)
-        return 0;
-    int error = read_directory(scan, node, *directory, length);
-    bool settled =
-        nanoseconds(now) - changed > (status.st_ctim.tv_nsec ? FINE_MARGIN : COARSE_MARGIN);
-    node->inode = status.st_ino;
-    node->changed = settled && !error ? changed : 0;
+    Stamp stamp = watch ? changes_stamp(scan->changes, *directory) : (Stamp){0};
+    /* Through ".", which fails unless it can also be searched. */
+    if (fstatat(*directory, ".", &status, 0) < 0)
+        return -errno;
+    int error = 0;
+    if (!is_current(node, &status)) {
+        error = read_directory(scan, node, *directory, strlen(scan->path));
+        int64_t changed = nanoseconds(status.st_ctim);
+        bool settled =
+            nanoseconds(now) - changed > (status.st_ctim.tv_nsec ? FINE_MARGIN : COARSE_MARGIN);
+        node->inode = status.st_ino;
+        node->changed = settled && !error ? changed : 0;
+    }
+    /* Not if another directory was in its place just now. */
+    node->watchable = !watch || (stamp.id && status.st_ino == node->listed_inode);
+    node->stamp = node->watchable && !error ? stamp : (Stamp){0};
     return error;
 }
 
@@ -209,17 +236,32 @@ static void visit_locked(Scan *scan, const Node *node, int parent) {
         add_spot(scan, CARE_HIDE, SHAPE_UNREADABLE);
 }
 
-static void visit(Scan *scan, Node *node, int parent, unsigned depth) {
+/* @parent is NOT_OPENED if it did not have to be looked at. */
+static bool examine(Scan *scan, Node *node, int parent, int *directory) {
     size_t length = strlen(scan->path);
-    const Spot *before = scan->spots;
-    SCOPED(file_close) int directory = -1;
-    int error = depth > DEPTH_MAX ? -ENAMETOOLONG : refresh(scan, node, parent, length, &directory);
+    SCOPED(file_close) int opened = parent == NOT_OPENED ? beneath_open_parent(scan->path) : -1;
+    int error = parent == NOT_OPENED && opened < 0 ? opened : 0;
+    parent = parent == NOT_OPENED ? opened : parent;
+    node->stamp = (Stamp){0};
+    if (!error)
+        error = refresh(scan, node, parent, directory);
     scan->path[length] = '\0';
     if (error == -EACCES || error == -EPERM)
         visit_locked(scan, node, parent);
     else if (error && error != -ENOENT && error != -ENOTDIR && error != -ELOOP)
         scan->error = error;
-    if (error)
+    return !error;
+}
+
+static void visit(Scan *scan, Node *node, int parent, unsigned depth) {
+    size_t length = strlen(scan->path);
+    const Spot *before = scan->spots;
+    SCOPED(file_close) int directory = NOT_OPENED;
+    scan->visited++;
+    if (depth > DEPTH_MAX)
+        scan->error = -ENAMETOOLONG;
+    else if (!changes_none_since(scan->changes, node->stamp) &&
+             !examine(scan, node, parent, &directory))
         return;
     for (size_t i = 0; i < node->count && !scan->error; i++) {
         Node *child = node->children[i];
@@ -259,18 +301,20 @@ Scanner *scanner_new(void) {
 }
 
 void scanner_free(Scanner *scanner) {
-    if (scanner)
-        forget(scanner);
+    if (!scanner)
+        return;
+    forget(scanner);
+    changes_deinit(&scanner->changes);
     free(scanner);
 }
 
 int scanner_scan(Scanner *scanner, Arena *arena, const Sensitive *sensitive, const char *top,
                  Spot **spots) {
     SCOPED(task_unlock) TaskLock *held = task_lock(&scanner->lock);
-    if (scanner->fingerprint != sensitive->fingerprint)
+    if (!changes_catch_up(&scanner->changes) || scanner->fingerprint != sensitive->fingerprint)
         forget(scanner);
     scanner->fingerprint = sensitive->fingerprint;
-    Scan scan = {arena, sensitive, tree_for(scanner, top), *spots};
+    Scan scan = {arena, sensitive, &scanner->changes, tree_for(scanner, top), *spots};
     if (!scan.tree || strlen(top) >= sizeof scan.path)
         return scan.tree ? -ENAMETOOLONG : -ENOMEM;
     memcpy(scan.path, top, strlen(top) + 1);

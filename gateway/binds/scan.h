@@ -1,6 +1,6 @@
-/* Finds the protected and hidden paths below a directory. A directory is read once and then only
- * when its change time has moved, so a later scan costs one stat for each directory, however many
- * files they hold. */
+/* Finds the protected and hidden paths below a directory. A directory is read once, and again only
+ * when it has changed: so a later scan costs at most one stat for each directory, however many
+ * files they hold, and none for those that `Changes` vouches for. */
 #pragma once
 
 #include "gateway/binds/sensitive.h"

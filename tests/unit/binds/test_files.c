@@ -81,7 +81,8 @@ static const char *scanned(Scanner *scanner, const Policy *policy) {
 }
 
 static void scan_through_changes(void *data) {
-    (void)data;
+    for (int i = 0; i < *(const int *)data; i++)
+        put(arena_format(test_arena, "0/%d/file", i), "");
     const char *const files[] = {"a/.git/config",
                                  "a/b/.git/config",
                                  "a/b/.mcp.json",
@@ -120,7 +121,8 @@ static void scan_through_changes(void *data) {
 }
 
 START_TEST(scans_as_deep_as_the_sandbox_and_sees_changes) {
-    ck_assert_int_eq(task_run(scan_through_changes, NULL), 0);
+    int idle_directories = _i * 300; /* after so many, the scan relies on notices */
+    ck_assert_int_eq(task_run(scan_through_changes, &idle_directories), 0);
 }
 
 static void ignore(void *data) {
@@ -176,7 +178,7 @@ START_TEST(follows_only_a_worktree_that_its_repository_knows) {
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, make_root, remove_root);
     tcase_add_test(tests, follows_no_link);
-    tcase_add_test(tests, scans_as_deep_as_the_sandbox_and_sees_changes);
+    tcase_add_loop_test(tests, scans_as_deep_as_the_sandbox_and_sees_changes, 0, 2);
     tcase_add_test(tests, pulls_the_tripwire_off_the_loop);
     tcase_add_test(tests, restores_the_exclude_file);
     tcase_add_test(tests, follows_only_a_worktree_that_its_repository_knows);
