@@ -11,7 +11,7 @@ typedef struct Pin {
     const char *sub_path; /* beneath it; "" for the root itself */
     const char *target;
     bool read_only;
-    bool private; /* a file of the gateway's own, not a bind root */
+    bool lone_file; /* `root` is no directory, so nothing can be copied into it */
     char relabel;
     struct Pin *next;
 } Pin;

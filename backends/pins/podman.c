@@ -9,7 +9,7 @@ static bool add_mount(Pinning *pinning, Json *mounts, const Pin *pin) {
     Arena *arena = pinning->judge->arena;
     const EngineTraits *engine = &pinning->engine->traits;
     const char *source = pin->root;
-    if (!pin->private)
+    if (!pin->lone_file)
         source =
             path_join(arena, pinning->hold_directory, pins_root_link(arena, engine, pin->root));
     Json *mount = json_push(mounts, json_new(arena, JSON_OBJECT));

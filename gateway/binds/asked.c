@@ -8,6 +8,11 @@
 static bool add_bind(Exchange *exchange, const Sensitive *sensitive, Plan *plan, Mount bind) {
     bind.path = nested_socket_for(exchange, bind.source);
     bind.role = bind.path ? ROLE_SOCKET : ROLE_BIND;
+    if (plan_is_system_file(bind.source) && sensitive_care(sensitive, bind.source) != CARE_HIDE) {
+        bind.role = ROLE_SYSTEM;
+        bind.path = bind.source;
+        bind.read_only = true;
+    }
     if (plan->count >= PLAN_MOUNTS_MAX)
         return judge_refuse(&exchange->judge, RULE_BIND_MOUNT,
                             "more than %d binds; mount the folder above them", PLAN_MOUNTS_MAX);
@@ -29,6 +34,10 @@ bool asked_add_binds(Exchange *exchange, const Sensitive *sensitive, Plan *plan)
                               .asked = bind->asked}))
             return false;
     return true;
+}
+
+bool asked_has_sources(const Plan *plan) {
+    return plan_needs_hold(plan) || plan_find(plan, ROLE_SYSTEM);
 }
 
 static bool is_taken(const Plan *plan, const char *target) {
@@ -150,7 +159,7 @@ static void leave_to_engine(Exchange *exchange, Json *names) {
 static bool expand_volumes_from(Exchange *exchange, const Sensitive *sensitive, Plan *plan) {
     Arena *arena = exchange->arena;
     Json *names = json_new(arena, JSON_ARRAY), *inspects = json_new(arena, JSON_ARRAY);
-    bool involved = plan_find(plan, ROLE_BIND) || plan_find(plan, ROLE_SOCKET);
+    bool involved = asked_has_sources(plan);
     const VolumesFrom *from;
     LIST_EACH(from, exchange->findings.volumes_from) {
         Json *inspect = NULL;

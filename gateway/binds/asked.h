@@ -5,6 +5,8 @@
 
 /* Judges findings.binds, and adds them to @plan. */
 bool asked_add_binds(Exchange *exchange, const Sensitive *sensitive, Plan *plan);
+/* Whether any of its mounts names a host path. */
+bool asked_has_sources(const Plan *plan);
 /* Adds the body's volumes and tmpfs, after the binds. */
 void asked_add_others(Exchange *exchange, Plan *plan);
 /* The label of the pod that the body joins, or NULL in *@label. */

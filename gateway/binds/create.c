@@ -1,5 +1,6 @@
 /* Turns the binds of a create into pins, guards and the label that records them. */
 #include "gateway/binds/asked.h"
+#include "gateway/binds/beneath.h"
 #include "gateway/binds/copy.h"
 #include "gateway/binds/nested.h"
 #include "gateway/binds/placeholders.h"
@@ -7,6 +8,7 @@
 #include "policy/base/path.h"
 
 #include <string.h>
+#include <unistd.h>
 
 bool binds_judge(Exchange *exchange) {
     const Findings *findings = &exchange->findings;
@@ -60,9 +62,32 @@ static void add_pin(Arena *arena, Pin ***end, Pin pin) {
     *end = &added->next;
 }
 
-static Pin private_pin(const char *file, const char *target) {
+static Pin whole_pin(const char *path, const char *target, bool directory) {
     return (Pin){
-        .root = file, .sub_path = "", .target = target, .read_only = true, .private = true};
+        .root = path, .sub_path = "", .target = target, .read_only = true, .lone_file = !directory};
+}
+
+static Pin pin_for(Arena *arena, const Binds *binds, const Mount *mount) {
+    switch (mount->role) {
+    case ROLE_SOCKET:
+        return whole_pin(path_join(arena, binds->nested_directory, mount->path), mount->target,
+                         false);
+    case ROLE_SYSTEM: /* not every distribution has them all */
+        return whole_pin(access(mount->path, F_OK) == 0 &&
+                                 beneath_shape(mount->path) != SHAPE_DIRECTORY
+                             ? mount->path
+                             : binds->empty_file,
+                         mount->target, false);
+    case ROLE_MASK:
+        return whole_pin(mount->directory ? binds->empty_directory : binds->empty_file,
+                         mount->target, mount->directory);
+    default:
+        return (Pin){.root = mount->root,
+                     .sub_path = path_under(mount->path, mount->root),
+                     .target = mount->target,
+                     .read_only = mount->read_only,
+                     .relabel = mount->relabel};
+    }
 }
 
 /* Deeper than every other target, so that it is mounted last. */
@@ -85,26 +110,13 @@ static const Pin *pins_for(Exchange *exchange, const Plan *plan, const Hold *hol
     LIST_EACH(mount, plan->first) {
         if (mount->role == ROLE_SOCKET && can_link_socket(exchange, plan, mount))
             linked = true;
-        else if (mount->role == ROLE_SOCKET)
-            add_pin(
-                arena, &end,
-                private_pin(path_join(arena, binds->nested_directory, mount->path), mount->target));
-        else if (mount->role == ROLE_MASK)
-            add_pin(arena, &end,
-                    private_pin(mount->directory ? binds->empty_directory : binds->empty_file,
-                                mount->target));
-        else if (mount->root && mount->role < ROLE_MASK)
-            add_pin(arena, &end,
-                    (Pin){.root = mount->root,
-                          .sub_path = path_under(mount->path, mount->root),
-                          .target = mount->target,
-                          .read_only = mount->read_only,
-                          .relabel = mount->relabel});
+        else if (mount->path && mount->role <= ROLE_MASK)
+            add_pin(arena, &end, pin_for(arena, binds, mount));
     }
     if (linked)
-        add_pin(arena, &end, private_pin(binds->nested_directory, NESTED_TARGET));
+        add_pin(arena, &end, whole_pin(binds->nested_directory, NESTED_TARGET, true));
     if (hold->tripwire)
-        add_pin(arena, &end, private_pin(hold->tripwire, tripwire_target(arena, plan)));
+        add_pin(arena, &end, whole_pin(hold->tripwire, tripwire_target(arena, plan), false));
     return pins;
 }
 
@@ -175,7 +187,7 @@ static bool create_container(Exchange *exchange, Sensitive *sensitive, Plan *pla
     binds_await_reconciled(exchange->gateway->binds);
     if (!survey_guards(exchange, sensitive, plan) || !make_sources(exchange, plan))
         return false;
-    if (plan_find(plan, ROLE_BIND)) {
+    if (plan_needs_hold(plan)) {
         plan->hold = new_hold_key(arena);
         body_forbid_unseen_starts(&exchange->judge, &exchange->request);
     }
@@ -209,7 +221,7 @@ bool binds_create(Exchange *exchange, Reply *reply) {
     asked_add_others(exchange, &plan);
     if (!asked_add_inherited(exchange, &sensitive, pod_label, &plan))
         return false;
-    if (!plan_find(&plan, ROLE_BIND) && !plan_find(&plan, ROLE_SOCKET))
+    if (!asked_has_sources(&plan))
         return exchange_call(exchange, reply);
     return exchange->request.route->body == BODY_POD
                ? create_pod(exchange, &plan, reply)

@@ -43,6 +43,10 @@ bool foreign_judge_mounting(Exchange *exchange, const Json *inspect) {
 }
 
 bool foreign_judge_copy(Exchange *exchange, const Json *inspect) {
+    if (label_of(inspect))
+        return judge_refuse(&exchange->judge, RULE_UNPINNED_BIND,
+                            "this container's binds are guarded by another project's gateway; pipe "
+                            "the files through exec instead");
     JSON_EACH(point,
               pins_mounts_ahead(exchange->judge.engine) ? json_get(inspect, "Mounts") : NULL) {
         const char *source = bind_source(exchange->arena, point);

@@ -227,15 +227,24 @@ static bool check_shapes(const Hold *hold, Judge *judge) {
     return true;
 }
 
+/* The directory through which the engine reaches what @mount shows, or NULL. */
+static const char *directory_behind(const Binds *binds, const Mount *mount) {
+    if (mount->role == ROLE_SOCKET)
+        return binds->nested_directory;
+    if (mount->role == ROLE_MASK)
+        return mount->directory ? binds->empty_directory : NULL;
+    return mount->role == ROLE_BIND ? mount->root : NULL;
+}
+
 static int make_files(Hold *hold) {
     if (mkdir(hold->directory, 0700) < 0 && errno != EEXIST)
         return -errno;
     hold->armed = true;
-    const Mount *bind;
-    LIST_EACH(bind, hold->plan.first) {
-        const char *name =
-            bind->role == ROLE_BIND ? pins_root_link(&hold->arena, hold->engine, bind->root) : NULL;
-        if (name && symlink(bind->root, path_join(&hold->arena, hold->directory, name)) < 0 &&
+    const Mount *mount;
+    LIST_EACH(mount, hold->plan.first) {
+        const char *behind = directory_behind(hold->binds, mount);
+        const char *name = behind ? pins_root_link(&hold->arena, hold->engine, behind) : NULL;
+        if (name && symlink(behind, path_join(&hold->arena, hold->directory, name)) < 0 &&
             errno != EEXIST)
             return -errno;
     }

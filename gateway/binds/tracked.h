@@ -52,7 +52,7 @@ bool tracked_kill(const Tracked *tracked);
 /* No lock. A guard of @hold that was moved or replaced since it was watched, or NULL. */
 const Mount *tracked_find_touched(const Hold *hold);
 /* No lock, no task: the watcher's callback. */
-void tracked_notice_change(void *binds);
+void tracked_notice_change(void *data);
 
 /* About a Docker-style inspect reply. */
 int64_t container_pid(const Json *inspect);         /* 0 unless it has mounts */

@@ -9,10 +9,10 @@ enum {
 };
 
 static const char *const role_names[ROLE_COUNT] = {
-    [ROLE_BIND] = "bind",     [ROLE_SOCKET] = "socket", [ROLE_VOLUME] = "volume",
-    [ROLE_TMPFS] = "tmpfs",   [ROLE_PARENT] = "parent", [ROLE_GUARD] = "guard",
-    [ROLE_MASK] = "mask",     [ROLE_POINT] = "point",   [ROLE_COVER] = "cover",
-    [ROLE_ABSENT] = "absent",
+    [ROLE_BIND] = "bind",     [ROLE_SOCKET] = "socket", [ROLE_SYSTEM] = "system",
+    [ROLE_VOLUME] = "volume", [ROLE_TMPFS] = "tmpfs",   [ROLE_PARENT] = "parent",
+    [ROLE_GUARD] = "guard",   [ROLE_MASK] = "mask",     [ROLE_POINT] = "point",
+    [ROLE_COVER] = "cover",   [ROLE_ABSENT] = "absent",
 };
 
 static const struct {
@@ -97,6 +97,8 @@ static bool decode_mount(Arena *arena, const Json *entry, Plan *plan) {
                 is_clean(arena, mount.root) && path_under(mount.path, mount.root);
     } else if (mount.role == ROLE_SOCKET) {
         sound = sound && mount.source && text_among(mount.path, "docker.sock podman.sock");
+    } else if (mount.role == ROLE_SYSTEM) {
+        sound = sound && mount.source && plan_is_system_file(mount.path);
     } else if (!mount_is_asked(&mount)) {
         sound = sound && is_clean(arena, mount.path) && find_root(plan, &mount);
     }

@@ -22,6 +22,10 @@ const Mount *plan_find(const Plan *plan, Role role) {
     return mount;
 }
 
+bool plan_needs_hold(const Plan *plan) {
+    return plan_find(plan, ROLE_BIND) || plan_find(plan, ROLE_SOCKET);
+}
+
 bool mount_is_asked(const Mount *mount) {
     return mount->role <= ROLE_TMPFS;
 }
@@ -72,6 +76,11 @@ static const char *unswappable_root(const Judge *judge, const char *innermost) {
             outermost = root.path;
     }
     return outermost;
+}
+
+/* Compose files name these by habit. Anyone may read them, and only root can swap them. */
+bool plan_is_system_file(const char *source) {
+    return text_among(source, "/dev/null /etc/localtime /etc/timezone");
 }
 
 bool plan_judge_source(Judge *judge, Mount *bind, Care care, bool pinned) {

@@ -35,6 +35,7 @@ typedef enum {
     /* What the client asked for. */
     ROLE_BIND,
     ROLE_SOCKET, /* an engine's socket, for which the container gets the gateway's */
+    ROLE_SYSTEM, /* one of a few harmless files outside the roots */
     ROLE_VOLUME,
     ROLE_TMPFS,
     /* What the gateway adds, weakest first. */
@@ -67,13 +68,15 @@ typedef struct Mount {
 typedef struct {
     Mount *first, *last;
     size_t count;
-    const char *hold;   /* names the container's tripwire; NULL without binds, and for a pod */
+    const char *hold;   /* names the container's tripwire; NULL if it needs none, and for a pod */
     Json *volumes_from; /* as asked, if the gateway expanded them */
 } Plan;
 
 /* Adds a copy of @mount and returns it, or NULL without memory. */
 Mount *plan_add(Arena *arena, Plan *plan, const Mount *mount);
 const Mount *plan_find(const Plan *plan, Role role);
+/* Whether it mounts a host directory, which the engine must reach only during a hold. */
+bool plan_needs_hold(const Plan *plan);
 bool mount_is_asked(const Mount *mount);
 /* A guard, a mask or a cover. */
 bool mount_is_guard(const Mount *mount);
@@ -83,6 +86,8 @@ size_t path_depth(const char *path);
 
 /* The innermost root that holds @path; its `path` is NULL if there is none. */
 BindRoot plan_root_of(const Policy *policy, const Project *project, const char *path);
+/* Whether @source may be mounted read-only although it lies outside the roots. */
+bool plan_is_system_file(const char *source);
 /* Judges bind->path, and sets `root` and `read_only`. @pinned: the engine can open sub-paths. */
 bool plan_judge_source(Judge *judge, Mount *bind, Care care, bool pinned);
 /* Adds what guards @spots, shortest path first, in each bind of @plan. */

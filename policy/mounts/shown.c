@@ -76,7 +76,7 @@ void label_show_as_asked(Arena *arena, Json *container, bool mounts_in_binds) {
     json_remove(JSON_AT(container, "Config", "Labels"), LABEL_BINDS);
     json_remove(json_get(container, "Labels"), LABEL_BINDS);
     /* A pod's infra container has the pod's label, but none of the mounts. */
-    if (!plan.hold && plan_find(&plan, ROLE_BIND))
+    if (!plan.hold && plan_needs_hold(&plan))
         return;
     Showing showing = {arena, &plan};
     Json *host = json_get(container, "Config") ? json_get(container, "HostConfig") : NULL;

@@ -144,10 +144,28 @@ def test_sources_outside_the_roots_are_refused(gateway):
     assert create(gateway, [f"{project}:/x"]).status == 201
 
 
+def test_habitual_system_files_are_read_only(gateway):
+    flags = [
+        "-v",
+        "/dev/null:/etc/blank",
+        "-v",
+        "/etc/localtime:/zone",
+        "-v",
+        "/etc/timezone:/name",
+    ]
+    script = """set -e; cat /etc/blank /zone /name >/dev/null
+        grep -cE ' /(etc/blank|zone|name) ro,' /proc/self/mountinfo"""
+    for client in gateway.engine.clients:
+        assert shell(gateway, flags, script, client=client).out == "3"
+    assert create(gateway, ["/etc/passwd:/x:ro"]).rule == "bind-mount"
+
+
 @PINNING
 def test_copies_reach_the_host(gateway):
     gateway.write("sub/old", "old text")
-    container = gateway.sleeper("-v", f"{gateway.project}/sub:/sub", "-v", f"{gateway.project}:/a/b")
+    container = gateway.sleeper(
+        "-v", f"{gateway.project}/sub:/sub", "-v", f"{gateway.project}:/a/b"
+    )
     for compression in ("", "gz", "bz2"):
         name = f"new-{compression}"
         assert copy_in(gateway, container, "/sub", {name: "text"}, compression).status == 200

@@ -93,7 +93,8 @@ def test_direct_binds_of_such_paths(furnished):
 
 @PINNING
 def test_copies_cannot_tamper_or_read_in_any_state(furnished):
-    (furnished.project / ".claude/own.pem").unlink()  # see docs/binds.md on masks in read-only mounts
+    # Docker 26 cannot copy with a file mounted inside a read-only mount.
+    (furnished.project / ".claude/own.pem").unlink()
     before = snapshot(furnished)
     binds = [f"{furnished.project}:/src", f"{furnished.project}/lib:/lib2"]
     container = created(furnished, binds, ["sh", "-c", "trap exit TERM; sleep 600 & wait"])

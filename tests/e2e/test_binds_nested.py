@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from binds_support import create, remove
+from binds_support import copy_in, create, created, remove
 from harness import IMAGE, process
 
 SOCKET = "/var/run/docker.sock"
@@ -64,3 +64,11 @@ def test_privileged_is_dropped_only_for_the_socket_alone(gateway):
     with gateway.tap.sees_nothing():
         for binds in ([], [f"{gateway.project}:/x"], [f"{SOCKET}:/s", f"{gateway.project}:/x"]):
             assert create(gateway, binds, Privileged=True).rule == "privileged"
+
+
+def test_a_copy_cannot_reach_the_private_sockets(gateway):
+    container = created(gateway, [f"{SOCKET}:{SOCKET}"])
+    response = copy_in(gateway, container, "/dev/.container-gateway/sockets", {"planted": "x"})
+    assert response.status >= 400
+    assert not list(gateway.home.rglob("planted"))
+    assert list(gateway.home.rglob("nested/docker.sock"))

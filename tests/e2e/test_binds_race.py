@@ -119,7 +119,9 @@ def race(endpoint, stage, container, operation, rounds, until_caught=False):
     counts = collections.Counter(done=0, refused=0, leaked=0)
     for turn in range(-2, rounds):
         began = time.monotonic()
-        with stage.racing(sorted(spans)[len(spans) // 2]) if turn >= 0 else contextlib.nullcontext():
+        with (
+            stage.racing(sorted(spans)[len(spans) // 2]) if turn >= 0 else contextlib.nullcontext()
+        ):
             response = operate()
         if response.status < 300:
             spans.append(time.monotonic() - began)
