@@ -152,6 +152,9 @@ static bool forward_with_pins(Exchange *exchange, const Plan *plan, const char *
     if (!hold || !binds_prepare(binds, judge) || !nested_serve(binds, judge, plan) ||
         (plan->hold && !hold_arm(hold, judge)))
         return false;
+    bool plain_guards = !pins_supported(judge->engine) && judge->policy->recheck_unpinned;
+    if (plain_guards && !hold_provide(hold, judge))
+        return false;
     Pinning pinning = binds_pinning(exchange);
     pinning.hold_directory = hold->directory;
     bool sent = pins_add(&pinning, &exchange->request, pins_for(exchange, plan, hold)) &&

@@ -173,6 +173,14 @@ static bool provide(Hold *hold, Judge *judge, const Mount *mount) {
                         mount->path, strerror(-error));
 }
 
+bool hold_provide(Hold *hold, Judge *judge) {
+    const Mount *mount;
+    LIST_EACH(mount, hold->plan.first)
+        if (must_exist(mount) && !provide(hold, judge, mount))
+            return false;
+    return true;
+}
+
 bool hold_review(Hold *hold, Exchange *exchange, const Json *inspect, Role least) {
     Judge *judge = &exchange->judge;
     Plan fresh = {0};
@@ -182,11 +190,7 @@ bool hold_review(Hold *hold, Exchange *exchange, const Json *inspect, Role least
     merge(hold, &fresh);
     if (hold->arena.failed)
         return judge_fail(judge, 503, "out of memory");
-    const Mount *mount;
-    LIST_EACH(mount, hold->plan.first)
-        if (must_exist(mount) && !provide(hold, judge, mount))
-            return false;
-    return true;
+    return hold_provide(hold, judge);
 }
 
 bool hold_watch(Hold *hold, Judge *judge) {

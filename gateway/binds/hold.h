@@ -26,6 +26,8 @@ Hold *hold_new(Binds *binds, Judge *judge, const char *label);
 /* Also releases placeholders. Leaves NULL. */
 void hold_free(Hold **hold);
 
+/* Makes missing sources and placeholders. */
+bool hold_provide(Hold *hold, Judge *judge);
 /* Judges the binds of the container in @inspect by today's files and rules, and provides the
  * placeholders. It refuses a container that lacks a guard of role @least or stronger. */
 bool hold_review(Hold *hold, Exchange *exchange, const Json *inspect, Role least);

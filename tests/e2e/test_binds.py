@@ -139,7 +139,9 @@ def test_sources_outside_the_roots_are_refused(gateway):
             assert create(gateway, [f"{source}:/x"]).rule == "bind-mount", source
         assert create(gateway, [f"{project}/.apache-magpie-local:/x"]).rule == "hidden-path"
         missing = {"Type": "bind", "Source": f"{project}/missing", "Target": "/x"}
-        assert "does not exist" in create(gateway, [], Mounts=[missing]).message
+        assert create(gateway, [], Mounts=[missing]).status == (
+            400 if gateway.engine.can_pin else 403
+        )
     assert not list(gateway.outside.iterdir())
     assert create(gateway, [f"{project}:/x"]).status == 201
 
