@@ -235,7 +235,7 @@ void channel_flush(Channel *channel) {
         while (!channel->over && sent > 0)
             sent = send_batch(channel);
         channel->flushing = false;
-        if (sent < 0)
+        if (sent < 0 || !nghttp2_session_want_read(channel->session))
             end(channel);
     }
     hand_out_news(channel);
@@ -256,8 +256,7 @@ static bool take_input(Channel *channel) {
 void channel_run(Channel *channel) {
     while (!channel->over && take_input(channel)) {
         channel_flush(channel);
-        if (!nghttp2_session_want_read(channel->session) ||
-            socket_fill(channel->socket, WAIT_FOREVER) <= 0)
+        if (socket_fill(channel->socket, WAIT_FOREVER) <= 0)
             break;
     }
     end(channel);

@@ -113,10 +113,27 @@ static bool judge_request(Errand *errand) {
 
 /* The engine's reply */
 
+/* An error's details hold the Dockerfile, and nghttp2 ends the connection at a header over 64 KiB.
+ * The error's text comes before them. */
+static const char *interrupted_error(const Errand *errand) {
+    for (const Stream *stream = errand->link->engine.streams; stream; stream = stream->next) {
+        const char *text = pairs_get(&stream->trailers, "grpc-message");
+        if (text && stream->closed && !stream->ended)
+            return url_decode(errand->exchange.arena, bytes_of(text), false);
+    }
+    return NULL;
+}
+
 static bool engine_failed(Errand *errand) {
+    Judge *judge = &errand->exchange.judge;
+    if (errand->client->closed || build_was_refused(errand))
+        return false;
+    const char *error = interrupted_error(errand);
+    if (error)
+        return judge_fail(judge, 502, "the engine's error, without its oversize details: %s",
+                          error);
     int problem = errand->link->engine.problem;
-    return !errand->client->closed && !build_was_refused(errand) &&
-           judge_fail(&errand->exchange.judge, 502, "the engine's BuildKit did not answer: %s",
+    return judge_fail(judge, 502, "the engine's BuildKit did not answer: %s",
                       problem ? nghttp2_strerror(problem) : "the call was cut off");
 }
 

@@ -103,7 +103,8 @@ ssize_t stream_read(Stream *stream, char *into, size_t size) {
     if (!stream->closed && !stream->ended) {
         if (nghttp2_session_consume_stream(stream->channel->session, stream->id, count))
             return -1;
-        channel_flush(stream->channel);
+        if (nghttp2_session_want_write(stream->channel->session))
+            channel_flush(stream->channel);
     }
     return (ssize_t)count;
 }

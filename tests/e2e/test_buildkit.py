@@ -2,6 +2,7 @@
 
 import json
 import re
+import secrets
 import signal
 import subprocess
 
@@ -115,6 +116,13 @@ def test_a_failed_step_is_shown_and_names_nothing(gateway):
     result = build(gateway, FROM + "RUN echo why; exit 7", "-t", tag, check=False)
     assert result.returncode and "exit code: 7" in result.stderr
     assert image_id(gateway, tag) is None
+
+
+@current
+def test_the_error_of_a_very_long_dockerfile_is_shown(gateway):
+    comments = "".join(f"# {secrets.token_hex(40)}\n" for _ in range(1000))
+    result = build(gateway, FROM + comments + "MISSPELT a", check=False)
+    assert "unknown instruction: MISSPELT" in result.stderr
 
 
 @both

@@ -13,6 +13,7 @@ import pytest
 
 import faults
 from faults import CREATE, ONE, UPGRADE, descriptors, read_all, read_until, wire
+from grpc_client import CONTROL, Grpc, entry, part
 from harness import process, wait_for
 from mock_engine import CHUNKED, SWITCHED, chunk, reply
 
@@ -268,3 +269,25 @@ def test_each_allocation_may_fail(serve, mock, allocator, lasting):
         else:
             pytest.fail(f"{name} allocates without end")
     gateway.recovers()
+
+
+def test_each_allocation_of_a_buildkit_call_may_fail(make_gateway, allocator):
+    env, control = allocator
+    gateway = make_gateway(env=env, tap=False)
+    refused = part(1, "b") + entry(7, "label:a", "x" * 40000) + entry(7, "z-unknown", "1")
+
+    def statuses():
+        with contextlib.suppress(ConnectionError, AssertionError), Grpc(gateway.api) as client:
+            calls = [(CONTROL + "Info", b""), (CONTROL + "Solve", refused)]
+            return [client.call(*call).status for call in calls]
+        return [None, None]
+
+    assert statuses() == [0, 7]
+    for position in range(1, 1000):
+        control[:] = struct.pack("qqq", position, 0, 0)
+        answers = statuses()
+        control[:8] = bytes(8)
+        assert gateway.process.poll() is None and answers[1] != 0, position
+        if not struct.unpack("qqq", control)[2]:
+            break
+    assert position > 20 and statuses() == [0, 7]

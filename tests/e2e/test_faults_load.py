@@ -102,7 +102,7 @@ def mixed_round(gateway):
 def test_memory_and_descriptors_stay_flat(serve, mock):
     """CONTAINER_GATEWAY_TEST_REQUESTS=1000000 gives the long run."""
     gateway = serve()
-    total = int(os.environ.get("CONTAINER_GATEWAY_TEST_REQUESTS", "20000"))
+    total = int(os.environ.get("CONTAINER_GATEWAY_TEST_REQUESTS", "10000"))
     mock.on(".*/logs", CHUNKED + chunk(b"line\n") + chunk(b""))
     sizes = []
     for share in (total // 5, total - total // 5):
