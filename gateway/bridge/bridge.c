@@ -259,11 +259,14 @@ static int listen_on(Gateway *gateway, uint16_t port) {
 void bridge_reloaded(Gateway *gateway) {
     uint16_t port = CONTACT_NEEDED ? allowed_port(gateway) : 0;
     int error = port ? listen_on(gateway, port) : 0;
-    if (error)
+    if (error == -EADDRINUSE)
         log_say(LOG_WARNING,
-                "the sandbox cannot reach the gateway: " CONTACT_ADDRESS ":%u: %s; "
-                "`container-gateway settings --port PORT` chooses another port",
-                port, strerror(-error));
+                "the sandbox cannot reach the gateway: another program has port %u; "
+                "`container-gateway settings --port PORT` chooses another",
+                port);
+    else if (error)
+        log_say(LOG_WARNING, "cannot open the bridge's port %u, or its secret in %s: %s", port,
+                gateway->runtime_directory, strerror(-error));
     if (!port && gateway->bridge)
         shut(gateway->bridge);
 }

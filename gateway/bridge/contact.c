@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <sodium.h>
 #include <string.h>
-#include <sys/file.h>
+#include <unistd.h>
 
 /* Above the ports that Linux hands out by itself, and above those that services use. */
 enum {
@@ -72,18 +72,27 @@ int contact_read_secret(Contact *contact, const char *directory) {
     return contact_parse_secret(contact, hex.data) ? 0 : -EINVAL;
 }
 
-int contact_keep_secret(Contact *contact, const char *directory) {
-    /* A hook and the daemon may both come here first. */
-    SCOPED(file_close) int lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (lock < 0 || flock(lock, LOCK_EX) < 0)
-        return -errno;
-    int error = contact_read_secret(contact, directory);
-    if (error != -ENOENT && error != -EINVAL && error != -EFBIG)
-        return error;
+/* A hook and the daemon may both come here, and the first one's stays. They take no lock, since the
+ * agent can open the directory and could hold it. */
+static int make_secret(Contact *contact, const char *directory) {
     if (sodium_init() < 0)
         return -EIO;
     randombytes_buf(contact->secret, sizeof contact->secret);
     SCOPED(arena_deinit) Arena arena = {0};
     const char *hex = contact_format_secret(&arena, contact);
-    return arena.failed ? -ENOMEM : file_replace(lock, CONTACT_SECRET_FILE, bytes_of(hex), 0600);
+    const char *path = path_join(&arena, directory, CONTACT_SECRET_FILE);
+    const char *draft = arena_format(&arena, "%s.%ld", path, (long)getpid());
+    int error = arena.failed ? -ENOMEM : file_replace(AT_FDCWD, draft, bytes_of(hex), 0600);
+    if (!error && link(draft, path) < 0 && errno != EEXIST)
+        error = -errno;
+    unlink(draft);
+    return error;
+}
+
+int contact_keep_secret(Contact *contact, const char *directory) {
+    int error = contact_read_secret(contact, directory);
+    if (error != -ENOENT)
+        return error;
+    error = make_secret(contact, directory);
+    return error ? error : contact_read_secret(contact, directory);
 }

@@ -97,9 +97,11 @@ static const char *merge_into(Arena *arena, const char *path, const Needs *needs
     const char *parent = path_parent(arena, path), *name = path_name(path), *problem = NULL;
     (void)mkdir(parent, 0755);
     SCOPED(file_close) int folder = open(parent, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (folder < 0 || flock(folder, LOCK_EX) < 0)
+    if (folder < 0)
         return errno == ELOOP || errno == ENOTDIR ? "its folder is a link or a file"
                                                   : strerror(errno);
+    if (flock(folder, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+        return "another program has locked its folder; try again";
     Bytes before = bytes_of(""), again = before;
     int error = file_read(arena, folder, name, O_NOFOLLOW, SETTINGS_SIZE_MAX, &before);
     if (error && error != -ENOENT)
