@@ -47,8 +47,8 @@ static bool gateway_has_port(const Doctor *doctor, uint16_t port) {
     Contact contact = {.port = port};
     Greeting greetings[LANES];
     Socket *socket = NULL;
-    bool proven = contact_read_secret(&contact, doctor->paths->runtime_directory) == 0 &&
-                  handshake_prepare(greetings) &&
+    const char *directory = shell_setup_directory(doctor->paths, &doctor->daemon);
+    bool proven = contact_read_secret(&contact, directory) == 0 && handshake_prepare(greetings) &&
                   tcp_connect(CONTACT_ADDRESS, port, HANDSHAKE_TIMEOUT, &socket) == 0 &&
                   handshake_greet(socket, &contact, &greetings[0]);
     socket_close(socket);

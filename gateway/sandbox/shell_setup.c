@@ -19,22 +19,26 @@
     "export XDG_RUNTIME_DIR=\"$TMPDIR\"\n"                                                         \
     "fi\n"
 
+const char *shell_setup_directory(const Paths *paths, const DaemonState *daemon) {
+    return json_text_or(json_get(daemon->record, "runtime_directory"), paths->runtime_directory);
+}
+
 const char *shell_setup_url(Arena *arena, EngineKind kind, uint16_t port) {
     return arena_format(arena, "tcp://%s:%u", contact_address(kind), port);
 }
 
 /* These lines end up on the sandbox's command line, which other users can see. So the secret is
  * among them only where the sandbox hides its file. */
-static const char *secret_prefix(Arena *arena, const Paths *paths, const Denials *denials,
+static const char *secret_prefix(Arena *arena, const char *directory, const Denials *denials,
                                  const Contact *contact) {
-    const char *file = path_join(arena, paths->runtime_directory, CONTACT_SECRET_FILE);
+    const char *file = path_join(arena, directory, CONTACT_SECRET_FILE);
     if (!denials_hide(denials, file))
         return "";
     return arena_format(arena, CONTACT_SECRET_VARIABLE "=%s ",
                         contact_format_secret(arena, contact));
 }
 
-static const char *add_bridge(Text *out, const Paths *paths) {
+static const char *add_bridge(Text *out, const Paths *paths, const char *directory) {
     Arena *arena = out->arena;
     Settings settings;
     Denials denials;
@@ -44,15 +48,15 @@ static const char *add_bridge(Text *out, const Paths *paths) {
     Contact contact = {.port = contact_port(arena, &settings, &problem)};
     if (!contact.port || !program)
         return program ? problem : "cannot tell where this program is";
-    int error = contact_keep_secret(&contact, paths->runtime_directory);
+    int error = contact_keep_secret(&contact, directory);
     if (error)
-        return arena_format(arena, "cannot keep the bridge's secret in %s: %s",
-                            paths->runtime_directory, strerror(-error));
+        return arena_format(arena, "cannot keep the bridge's secret in %s: %s", directory,
+                            strerror(-error));
 
     bool allowed = contact_allowed(arena, &settings, contact.port);
     text_add_format(out, "if " IN_SANDBOX " && %s%s bridge --port %u --directory %s%s",
-                    secret_prefix(arena, paths, &denials, &contact), daemon_quote(arena, program),
-                    contact.port, daemon_quote(arena, paths->runtime_directory),
+                    secret_prefix(arena, directory, &denials, &contact),
+                    daemon_quote(arena, program), contact.port, daemon_quote(arena, directory),
                     allowed ? "" : " --on-demand");
     text_add(out, " </dev/null >/dev/null 2>&1; then\n");
     for (EngineKind kind = 0; kind < ENGINE_KINDS; kind++)
@@ -77,5 +81,5 @@ const char *shell_setup_write(Text *out, const Paths *paths, const DaemonState *
                     "export BUILDX_CONFIG=\"${BUILDX_CONFIG:-${TMPDIR:-/tmp}/buildx-%s}\"\n"
                     "fi\n",
                     paths->project.id);
-    return CONTACT_NEEDED ? add_bridge(out, paths) : NULL;
+    return CONTACT_NEEDED ? add_bridge(out, paths, shell_setup_directory(paths, daemon)) : NULL;
 }
