@@ -85,6 +85,10 @@ class Endpoint:
 
     def docker(self, *arguments, **options):
         __tracebackhide__ = True
+        buildkit = (self.env | (options.get("env") or {})).get("DOCKER_BUILDKIT") != "0"
+        plugins = {"buildx", "compose"} | ({"build", "builder"} if buildkit else set())
+        if plugins.intersection(arguments[:1]):
+            process.tool("clients")  # skips the test where there is only the CLI 20.10
         return self.exec("docker", *arguments, **options)
 
     def old_docker(self, *arguments, **options):
@@ -100,7 +104,6 @@ class Endpoint:
 
     def compose(self, *arguments, **options):
         __tracebackhide__ = True
-        process.tool("clients")
         return self.docker("compose", *arguments, **options)
 
     def cli(self, *arguments, client=None, **options):

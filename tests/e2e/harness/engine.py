@@ -45,7 +45,8 @@ class Engine(Endpoint):
             clients = process.tool("clients") / "bin"
         else:
             clients = process.tool("docker20") / "usr/bin"
-        self.client_path = f"{clients}:{process.SYSTEM_PATH}"
+        registry = process.tool("registry") / "usr/bin"
+        self.client_path = f"{clients}:{registry}:{process.SYSTEM_PATH}"
         self.make_home()
 
     def stop(self, signal="TERM"):

@@ -23,6 +23,7 @@ FLAGS = [
     "-P --expose 80 --network bridge --sysctl net.ipv4.ip_unprivileged_port_start=0",
     "--dns 127.0.0.1 --dns-search test --dns-option ndots:1 --add-host db:127.0.0.2",
     "-v {project}:/src -v /src/node_modules -v data:/data -v cache:/cache:ro",
+    "-v /dev/null:/etc/motd -v /etc/localtime:/etc/localtime:ro",
     "--mount type=bind,src={project},dst=/src,readonly --mount type=volume,src=data,dst=/data",
 ]
 SUB_PATH_FLAGS = [
