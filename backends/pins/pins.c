@@ -56,9 +56,15 @@ void pins_remove_container(Engine *engine, const char *id) {
                NULL, NULL);
 }
 
+static void remove_helper(void *data) {
+    const Pinning *pinning = data; /* only until the first wait, before which the ID is copied */
+    pins_remove_container(pinning->engine, pinning->helper);
+}
+
+/* Without waiting: pins_tidy removes any that is left. */
 void pins_finish(Pinning *pinning) {
     if (pinning->helper)
-        pins_remove_container(pinning->engine, pinning->helper);
+        task_start(remove_helper, pinning);
     pinning->helper = NULL;
 }
 

@@ -64,7 +64,8 @@ bool pins_probe_image(Pinning *pinning, const char *image, const Strings *paths,
         answered = read_link(pinning, paths->items[i], leads_to);
         *link = *leads_to ? paths->items[i] : NULL;
     }
-    pins_finish(pinning);
+    pins_remove_container(pinning->engine, pinning->helper);
+    pinning->helper = NULL;
     return answered;
 }
 

@@ -74,8 +74,9 @@ static bool resume(Binds *binds, Judge *judge, Engine *engine, const Json *entry
     Tracked *tracked = tracked_enter(binds, engine, json_text_or(json_get(entry, "Id"), ""));
     if (tracked)
         tracked_claim(tracked, judge, plan);
-    if (!tracked || tracked->hold || text_equals(json_text(json_get(entry, "State")), "exited"))
+    if (!tracked || tracked->hold)
         return tracked != NULL;
+    /* Whatever the list says: a start that an earlier run sent may still be on its way. */
     Json *inspect = NULL;
     int status = tracked_refresh(tracked, judge->arena, &inspect);
     if (status != 200 || !container_pid(inspect))

@@ -133,9 +133,8 @@ static const char *new_hold_key(Arena *arena) {
 static bool make_sources(Exchange *exchange, const Plan *plan) {
     const Mount *bind;
     LIST_EACH(bind, plan->first) {
-        int error = bind->role == ROLE_BIND
-                        ? placeholders_make_source(exchange->gateway->binds, bind->path)
-                        : 0;
+        int error =
+            bind->role == ROLE_BIND ? placeholders_make_source(exchange->gateway->binds, bind) : 0;
         if (error)
             return judge_fail(&exchange->judge, 400, "cannot make the bind source %s: %s",
                               bind->source, strerror(-error));

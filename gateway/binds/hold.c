@@ -162,7 +162,7 @@ static bool must_exist(const Mount *mount) {
 static bool provide(Hold *hold, Judge *judge, const Mount *mount) {
     int error = 0;
     if (mount->role == ROLE_BIND)
-        error = placeholders_make_source(hold->binds, mount->path);
+        error = placeholders_make_source(hold->binds, mount);
     else if (!plan_root_of(judge->policy, judge->project, mount->path).read_only)
         error = placeholders_provide(hold->binds, hold->engine->kind, mount);
     /* Someone else has just made it: the check that follows says what it is. */

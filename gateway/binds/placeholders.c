@@ -140,7 +140,23 @@ static int make(Binds *binds, Kind kind, const char *path, bool lasting) {
     return keeper_make_file(keeper, directory, name, content_of(kind, path), 0644);
 }
 
-int placeholders_make_source(Binds *binds, const char *path) {
+/* A placeholder that a container is to write in is the user's directory from now on. */
+static void disown(Binds *binds, const char *path) {
+    for (Placeholder **link = &binds->placeholders, *placeholder; (placeholder = *link);
+         link = &placeholder->next) {
+        if (placeholder->kind == KIND_DIRECTORY && text_equals(placeholder->path, path)) {
+            *link = placeholder->next;
+            free(placeholder);
+            rewrite_ledger(binds);
+            return;
+        }
+    }
+}
+
+int placeholders_make_source(Binds *binds, const Mount *bind) {
+    const char *path = bind->path;
+    if (!bind->read_only)
+        disown(binds, path);
     int error = beneath_shape(path) == SHAPE_ABSENT ? make(binds, KIND_DIRECTORY, path, true) : 0;
     return error == -EEXIST ? 0 : error;
 }

@@ -10,5 +10,5 @@ int placeholders_provide(Binds *binds, EngineKind kind, const Mount *mount);
 /* Removes those that no hold needs and nobody has changed. One that a running sandbox has
  * mounted waits until that ends, since removing it would drop the sandbox's own guard. */
 void placeholders_release(Binds *binds);
-/* Makes a directory and its parents for good, as the user. Returns 0 or negative errno. */
-int placeholders_make_source(Binds *binds, const char *path);
+/* Makes a missing source and its parents for good, as the user. Returns 0 or negative errno. */
+int placeholders_make_source(Binds *binds, const Mount *bind);

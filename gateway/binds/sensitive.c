@@ -66,6 +66,14 @@ static void add_built_in(Arena *arena, const Gateway *gateway, Sensitive *sensit
         Denial **list = row->care == CARE_HIDE ? &sensitive->own.read : &sensitive->own.write;
         denials_add(arena, list, root, row->name);
     }
+    /* Claude Code also reads these two from the directories above the project. */
+    for (const char *above = path_parent(arena, root);
+         plan_root_of(sensitive->policy, sensitive->project, above).path &&
+         !text_equals(above, "/");
+         above = path_parent(arena, above)) {
+        denials_add(arena, &sensitive->own.write, above, ".claude");
+        denials_add(arena, &sensitive->own.write, above, ".mcp.json");
+    }
     /* Claude Code's worktrees are projects too, but lie deeper than a scan goes. */
     denials_add(arena, &sensitive->own.read, root, ".claude/worktrees/*/" RUN_DIRECTORY_NAME);
     if (!text_equals(gateway->run_directory, root))

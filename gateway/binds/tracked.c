@@ -195,22 +195,28 @@ const Mount *tracked_find_touched(const Hold *hold) {
     return watch_touched(hold->watch, NULL, NULL) ? find_lost(hold, NULL, false) : NULL;
 }
 
-static void halt(Tracked *tracked, Arena *arena, const Json *inspect, const char *path) {
+/* False if it had to be killed instead. */
+static bool freeze(const Tracked *tracked) {
+    SCOPED(arena_deinit) Arena arena = {0};
+    Json *inspect = NULL;
+    if (tracked_order(tracked, &arena, "pause", NULL) / 100 == 2)
+        return true;
+    int status = inspect_now(tracked, &arena, &inspect);
+    if (status == 404 || (status == 200 && (!container_runs(inspect) ||
+                                            json_is_true(JSON_AT(inspect, "State", "Paused")))))
+        return true;
+    tracked_kill(tracked);
+    return false;
+}
+
+static void halt(Tracked *tracked, Arena *arena, const char *path) {
     path = arena_copy(arena, path);
     if (!(tracked->lost = strdup(path))) {
         tracked_kill(tracked);
         return;
     }
-    const char *outcome = "it is paused until it is restarted";
-    if (!container_is_initialised(inspect) && !json_is_true(JSON_AT(inspect, "State", "Paused")) &&
-        tracked_order(tracked, arena, "pause", NULL) / 100 != 2) {
-        Json *now = NULL;
-        inspect_now(tracked, arena, &now);
-        if (!json_is_true(JSON_AT(now, "State", "Paused"))) {
-            outcome = "the engine cannot pause it, so it is killed";
-            tracked_kill(tracked);
-        }
-    }
+    const char *outcome = freeze(tracked) ? "it is paused until it is restarted"
+                                          : "the engine cannot pause it, so it is killed";
     const char *detail = arena_format(arena,
                                       "container %.12s no longer has a guard on %s, which was "
                                       "replaced, removed or made on the host: %s",
@@ -232,7 +238,7 @@ static void check_guards(Tracked *tracked, const Json *inspect, bool unseen) {
         mountinfo_of_container(&arena, container_pid(inspect), &tracked->hold->plan, &points);
     const Mount *lost = find_lost(tracked->hold, known ? &points : NULL, unseen);
     if (lost)
-        halt(tracked, &arena, inspect, lost->path);
+        halt(tracked, &arena, lost->path);
 }
 
 void tracked_audit(Tracked *tracked, const Json *inspect) {
@@ -251,6 +257,11 @@ static void check_after_change(void *data) {
             check_guards(tracked, inspect, false);
     }
     tracked->checking = false;
+    /* An unpause that was let through just before may have come after the pause. */
+    if (tracked->lost)
+        task_sleep(FOLLOW_PAUSE_MS);
+    if (tracked->lost && !tracked->lock.held)
+        freeze(tracked);
     let_go(tracked);
 }
 

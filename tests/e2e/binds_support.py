@@ -11,6 +11,7 @@ import pytest
 from harness import IMAGE, wait_for
 
 PINNING = pytest.mark.engines("docker26", "podman5", "podman5-rootless")
+ROOTFUL = pytest.mark.engines("docker26", "podman5")
 OLD = pytest.mark.engines("docker20", "podman4")
 BUILT_IN = [
     ".git",

@@ -7,6 +7,7 @@ import pytest
 from binds_support import (
     OLD,
     PINNING,
+    ROOTFUL,
     await_snapshot,
     copy_in,
     copy_out,
@@ -61,7 +62,7 @@ def test_every_form_of_bind_reaches_the_host(make_gateway):
         wait_for(lambda: not (project / "node_modules").exists(), "the mount point to go")
 
 
-@PINNING
+@ROOTFUL
 def test_inspect_and_lists_show_the_binds_as_asked(gateway):
     project = gateway.project
     gateway.write("sub/file")
@@ -90,13 +91,13 @@ def test_inspect_and_lists_show_the_binds_as_asked(gateway):
         shown = json.loads(gateway.podman("inspect", native).out)[0]
         assert sorted(m["Destination"] for m in shown["Mounts"]) == ["/src", "/sub"]
         entries = json.loads(gateway.podman("ps", "-a", "--format=json").out)
-        assert next(e for e in entries if e["Id"] == native)["Mounts"] == ["/src", "/sub"]
+        assert sorted(next(e for e in entries if e["Id"] == native)["Mounts"]) == ["/src", "/sub"]
         replies.append(json.dumps(shown))
     for text in replies:
         assert "magpie-pin" not in text and "/dev/.container-gateway" not in text
 
 
-@pytest.mark.engines("docker26", "podman5")
+@ROOTFUL
 def test_compose_binds(gateway):
     gateway.write("conf/app.conf", "setting")
     gateway.write(
@@ -146,6 +147,7 @@ def test_sources_outside_the_roots_are_refused(gateway):
     assert create(gateway, [f"{project}:/x"]).status == 201
 
 
+@ROOTFUL
 def test_habitual_system_files_are_read_only(gateway):
     flags = [
         "-v",
@@ -185,7 +187,7 @@ def test_copies_reach_the_host(gateway):
     assert gateway.cli("exec", container, "cat", "/tmp/seed").out == "before start"
 
 
-@PINNING
+@ROOTFUL
 def test_restart_and_volumes_from(gateway):
     gateway.write(".git/config", "kept")
     gateway.write("sub/file", "text")
@@ -250,7 +252,7 @@ def test_a_start_past_the_gateway_fails(gateway):
     wait_for((gateway.project / "ran").exists)
 
 
-@pytest.mark.engines("docker26", "podman5")
+@ROOTFUL
 def test_a_shared_container_with_a_swappable_bind_is_not_started(make_gateway):
     swappable, steady = unique(), unique()
     gateway = make_gateway(f"shared: {{containers: [{swappable}, {steady}]}}")

@@ -11,6 +11,7 @@ import pytest
 from binds_support import (
     BUILT_IN,
     PINNING,
+    ROOTFUL,
     await_snapshot,
     copy_in,
     copy_out,
@@ -75,7 +76,7 @@ def test_a_container_cannot_tamper_or_read(furnished):
     assert shell(furnished, flags, script).out == "original"
 
 
-@PINNING
+@ROOTFUL
 def test_direct_binds_of_such_paths(furnished):
     project = furnished.project
     for path in (".env", "secrets", "secrets/token", "a/key.pem", "a/link.pem"):
@@ -119,7 +120,7 @@ def test_copies_cannot_tamper_or_read_in_any_state(furnished):
     await_snapshot(furnished, before)
 
 
-@PINNING
+@ROOTFUL
 def test_mounts_over_a_guard_do_not_uncover_it(furnished):
     before = snapshot(furnished)
     flags = [*root_bind(furnished), "-v", f"{unique()}:/src/lib/x", "--tmpfs", "/src/.git"]
@@ -134,7 +135,7 @@ def test_mounts_over_a_guard_do_not_uncover_it(furnished):
     assert create(furnished, inside_volume).rule == "protected-path"
 
 
-@PINNING
+@ROOTFUL
 def test_a_link_in_the_container_cannot_divert_the_guards(gateway):
     gateway.write(".git/config")
     binds = [f"{gateway.project}:/outer/src"]
@@ -150,7 +151,7 @@ def test_a_link_in_the_container_cannot_divert_the_guards(gateway):
     assert not (gateway.project / ".git/x").exists()
 
 
-@PINNING
+@ROOTFUL
 def test_new_rules_apply_at_the_next_start(gateway):
     gateway.write("sub/token", SECRET)
     whole = created(gateway, [f"{gateway.project}:/src"])
@@ -254,7 +255,7 @@ def test_nothing_is_left_after_a_kill(gateway):
     await_snapshot(gateway, before)
 
 
-@PINNING
+@ROOTFUL
 def test_what_the_user_wrote_in_a_placeholder_stays(gateway):
     container = gateway.sleeper(*root_bind(gateway))
     gateway.write(".vscode/settings.json", "mine")
@@ -297,3 +298,17 @@ def test_a_copy_cannot_replace_a_mount_point_by_a_link(gateway):
     target = f"/containers/{container}/archive?path=/"
     assert gateway.api.put(target, body=buffer.getvalue()).status == 200
     assert gateway.api.post(f"/containers/{container}/start").rule == "protected-path"
+
+
+@ROOTFUL
+def test_a_project_inside_an_extra_root_stays_guarded(make_gateway):
+    gateway = make_gateway(name="code/team/app", start=False)
+    code = gateway.base / "code"
+    gateway.write(code / "other/.apache-magpie-local/run/note", SECRET)
+    gateway.write(gateway.policy_file, f"extra-bind-roots: [{code}]")
+    gateway.start()
+    script = """cd /code; grep -rs do-not-read .; touch free
+        for path in team/app/.git/x team/.claude/x .mcp.json; do touch $path && echo $path; done
+        mv team/app team/moved && echo moved; true"""
+    assert shell(gateway, ["-v", f"{code}:/code"], script).out == ""
+    wait_for(lambda: sorted(path.name for path in code.iterdir()) == ["free", "other", "team"])

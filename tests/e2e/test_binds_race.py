@@ -1,7 +1,7 @@
 """A bind's source is exchanged with a link at random moments while the engine mounts it.
 
-BINDS_RACE_ROUNDS sets the rounds for each target and operation, and BINDS_RACE_SEED the seed.
-With `-s` each case prints its counts.
+By default a few cases run for a few rounds. BINDS_RACE_ROUNDS runs them all for so many, and
+BINDS_RACE_SEED sets the seed. With `-s` each case prints its counts.
 """
 
 import collections
@@ -20,6 +20,12 @@ from harness import IMAGE
 ROUNDS = int(os.environ.get("BINDS_RACE_ROUNDS", "4"))
 SEED = int(os.environ.get("BINDS_RACE_SEED", "1"))
 TARGETS = ("outside", "git", "root", "hidden")
+FULL = "BINDS_RACE_ROUNDS" in os.environ
+CASES = [
+    (target, operation)
+    for operation, chosen in (("start", TARGETS), ("restart", ["git"]), ("copy", ["git", "hidden"]))
+    for target in (TARGETS if FULL else chosen)
+]
 RIGHT, WRONG = "the-source", "elsewhere"
 AT_FDCWD, RENAME_EXCHANGE = -100, 2
 LIBC = ctypes.CDLL(None, use_errno=True)
@@ -117,7 +123,7 @@ def race(endpoint, stage, container, operation, rounds, until_caught=False):
 
     spans = collections.deque(maxlen=9)
     counts = collections.Counter(done=0, refused=0, leaked=0)
-    for turn in range(-2, rounds):
+    for turn in range(-1, rounds):
         began = time.monotonic()
         with (
             stage.racing(sorted(spans)[len(spans) // 2]) if turn >= 0 else contextlib.nullcontext()
@@ -156,8 +162,7 @@ def container_for(endpoint, stage, operation, libpod):
 
 
 @PINNING
-@pytest.mark.parametrize("operation", ["start", "restart", "copy"])
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize(("target", "operation"), CASES)
 def test_a_swapped_source_never_gets_through(make_gateway, operation, target):
     gateway = make_gateway("hidden-paths: [.env]", tap=False)
     stage = Stage(gateway, target)
@@ -173,11 +178,11 @@ def test_a_swapped_source_never_gets_through(make_gateway, operation, target):
 
 
 @PINNING
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", TARGETS if FULL else ["git"])
 def test_the_same_race_catches_a_plain_bind(make_gateway, engine, target):
     stage = Stage(make_gateway(start=False, tap=False), target)
     container = container_for(engine, stage, "start", libpod=False)
-    counts = race(engine, stage, container, "start", max(ROUNDS, 100), until_caught=ROUNDS < 100)
+    counts = race(engine, stage, container, "start", ROUNDS if FULL else 200, until_caught=not FULL)
     remove(engine, container)
     print(f"\n{engine} plain bind, {target}: {dict(counts)}")
     assert counts["leaked"] > 0
