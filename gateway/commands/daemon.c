@@ -156,9 +156,14 @@ static int report_reload(const DaemonState *state) {
 }
 
 int daemon_reload(Arena *arena, const Paths *paths, const Pairs *flags, Starter starter) {
+    enum {
+        TURN_WAIT_MS = 5000
+    };
     /* One request at a time, as they share a file. */
     SCOPED(file_close) int turn = open(paths->state_directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    (void)flock(turn, LOCK_EX);
+    /* Not for ever: a sandboxed agent that can read the directory can also lock it. */
+    for (int waited = 0; waited < TURN_WAIT_MS && flock(turn, LOCK_EX | LOCK_NB) < 0; waited++)
+        uv_sleep(1);
     DaemonState state = query_settled(arena, paths);
     if (!state.running)
         return -1;

@@ -55,6 +55,7 @@ void server_publish(Server *server) {
     json_set(record, "pid", json_new_integer(arena, getpid()));
     json_set_string(arena, record, "version", GATEWAY_VERSION);
     json_set_string(arena, record, "started_by", starter_names[server->starter]);
+    json_set_string(arena, record, "runtime_directory", server->paths.runtime_directory);
     Json *sockets = json_ensure(arena, record, "sockets", JSON_OBJECT);
     Json *engines = json_ensure(arena, record, "engines", JSON_OBJECT);
     for (EngineKind kind = 0; kind < ENGINE_KINDS; kind++) {

@@ -181,7 +181,9 @@ def test_anonymous_volumes_stay_the_projects_and_go_with_rm(gateway, other_gatew
     gateway.start()
     (left,) = volumes(gateway)
     assert volumes(other_gateway) == set()
-    assert gateway.run("-v", f"{left}:/data", IMAGE, "ls", "/data").out == "f"
+    reader = gateway.sleeper("-v", f"{left}:/data")
+    assert gateway.cli("exec", reader, "ls", "/data").out == "f"
+    gateway.cli("rm", "-f", reader)
     gateway.cli("volume", "rm", left)
 
 
@@ -258,9 +260,9 @@ def test_the_default_network_is_the_projects_own(gateway, other_gateway, engine)
     assert "bridge" in networks(gateway)
     assert gateway.api.delete("/networks/bridge").status == 403
 
-    knock = ("run", "--rm", IMAGE, "nc", "-w", "1", address, "80", "-e", "true")
-    gateway.docker(*knock)
-    assert other_gateway.docker(*knock, check=False).returncode == 1
+    knock = ("run", "--rm", IMAGE, "sh", "-c", f"nc -w 2 {address} 80 -e true; echo $?")
+    assert gateway.docker(*knock).out == "0"
+    assert other_gateway.docker(*knock).out == "1"
 
     own = {"label": [f"{OWNER_LABEL}={gateway.project}"]}
     gateway.docker("stop", server)

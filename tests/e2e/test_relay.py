@@ -37,7 +37,9 @@ def test_output_after_the_end_of_input(gateway, engine):
     late = ("sh", "-c", "cat; sleep 0.3; echo late; exit 7")
     container = gateway.sleeper()
     for client in engine.clients:
-        ran = gateway.run("-i", IMAGE, *late, input="x\n", client=client, check=False)
+        # Not with --rm: Podman 4 may then tell the docker CLI that the status was 0.
+        run = ("run", "-i", "--network=none", IMAGE, *late)
+        ran = gateway.cli(*run, input="x\n", client=client, check=False)
         assert (ran.stdout, ran.returncode) == ("x\nlate\n", 7)
         ran = gateway.cli("exec", "-i", container, *late, input="x\n", client=client, check=False)
         assert (ran.stdout, ran.returncode) == ("x\nlate\n", 7)
@@ -128,14 +130,16 @@ def test_expect_and_chunks(gateway):
 
 @pytest.mark.engines(*CURRENT)
 def test_quiet_streams_outlast_the_backend_timeout(make_gateway):
-    gateway = make_gateway(flags=["--backend-timeout", "4"])
+    gateway = make_gateway()
     script = "echo first; while [ ! -e /tmp/go ]; do sleep 0.1; done; echo second; exit 3"
     container = gateway.docker("run", "-d", "--network=none", IMAGE, "sh", "-c", script).out
+    gateway.flags = ["--backend-timeout", "2"]
+    gateway.reload("")
     logs = gateway.docker("logs", "-f", container, background=True)
     waiting = gateway.cli("wait", container, background=True)
     assert logs.stdout.readline() == "first\n"
-    time.sleep(5)
-    gateway.docker("exec", "-d", container, "touch", "/tmp/go")
+    time.sleep(4)
+    gateway.engine.docker("exec", "-d", container, "touch", "/tmp/go")
     assert logs.stdout.readline() == "second\n"
     assert waiting.stdout.readline() == "3\n"
 
