@@ -12,8 +12,17 @@
 
 enum {
     BLOCK_SIZE = 128 * 1024,
-    PATH_SIZE_MAX = 4096
+    PATH_SIZE_MAX = 4096,
+    SPARES_MAX = 256,
+    LINK_HOPS_MAX = 8
 };
+
+typedef struct Kept {
+    const char *path;
+    const char *target; /* of a link, from the top of the archive */
+    Text content;
+    struct Kept *next;
+} Kept;
 
 void copy_tell(const char *text) {
     if (file_write_all(STDOUT_FILENO, (Bytes){text, strlen(text) + 1}) < 0)
@@ -143,22 +152,63 @@ static const char *judge_entry(Copy *copy, Arena *arena, struct archive_entry *e
     return path;
 }
 
-/* The text that collects the entry, if it is one of those named. */
-static Text *begin_named(Copy *copy, const char *path, struct archive_entry *entry) {
-    for (size_t i = 0; i < copy->name_count; i++) {
-        if (!text_equals(path, copy->names[i]) ||
-            (!copy->image && archive_entry_filetype(entry) == AE_IFDIR))
-            continue;
-        if (!copy_is_plain(copy, path))
-            copy_fail(403, "%s is a link; name the file itself, or put a copy in its place", path);
-        if (archive_entry_size(entry) > TAR_NAMED_SIZE_MAX)
-            copy_fail(413, "%s is larger than %d KiB", path, TAR_NAMED_SIZE_MAX / 1024);
-        copy->present[i] = true;
-        copy->contents[i].arena = &copy->arena;
-        copy->contents[i].length = 0;
-        return &copy->contents[i];
-    }
-    return NULL;
+static bool is_named(const Copy *copy, const char *path) {
+    for (size_t i = 0; i < copy->name_count; i++)
+        if (text_equals(path, copy->names[i]))
+            return true;
+    return false;
+}
+
+/* What a named link may turn out to lead to. */
+static bool is_spare(Copy *copy, const char *path, struct archive_entry *entry) {
+    return !copy->image && archive_entry_size(entry) <= TAR_NAMED_SIZE_MAX &&
+           (strcasestr(path_name(path), "dockerfile") ||
+            strcasestr(path_name(path), "containerfile")) &&
+           copy->spare_count++ < SPARES_MAX;
+}
+
+/* Starts to keep the entry's content if it is wanted. */
+static Kept *keep(Copy *copy, const char *path, struct archive_entry *entry) {
+    Arena *arena = &copy->arena;
+    bool named = is_named(copy, path);
+    if (archive_entry_filetype(entry) == AE_IFDIR ? !(named && copy->image)
+                                                  : !named && !is_spare(copy, path, entry))
+        return NULL;
+    if (archive_entry_size(entry) > TAR_NAMED_SIZE_MAX)
+        copy_fail(413, "%s is larger than %d KiB", path, TAR_NAMED_SIZE_MAX / 1024);
+    Kept *kept = arena_alloc(arena, sizeof *kept);
+    if (!kept)
+        copy_fail(503, "out of memory");
+    *kept =
+        (Kept){.path = arena_copy(arena, path), .content = {.arena = arena}, .next = copy->kept};
+    copy->kept = kept;
+    if (archive_entry_hardlink(entry))
+        kept->target = path_clean(arena, archive_entry_hardlink(entry));
+    else if (archive_entry_symlink(entry))
+        kept->target = path_clean(
+            arena, path_join(arena, path_parent(arena, path), archive_entry_symlink(entry)));
+    return kept;
+}
+
+static const Kept *find_kept(const Copy *copy, const char *path) {
+    const Kept *kept = copy->kept;
+    while (kept && !text_equals(kept->path, path))
+        kept = kept->next;
+    return kept;
+}
+
+const char *copy_content(Copy *copy, const char *path) {
+    const Kept *kept = find_kept(copy, path);
+    if (!kept)
+        return NULL;
+    for (int hops = 0; kept && kept->target && !copy->image && hops < LINK_HOPS_MAX; hops++)
+        kept = find_kept(copy, kept->target);
+    if (!kept || !copy_is_plain(copy, kept->path))
+        copy_fail(403, "%s is a link; name the file itself, or put a copy in its place", path);
+    const char *text = text_string(&kept->content);
+    if (strlen(text) != kept->content.length)
+        copy_fail(400, "%s holds NUL bytes, as UTF-16 does; save it as UTF-8", path);
+    return text;
 }
 
 static void copy_entry(Copy *copy, struct archive_entry *entry, char *buffer) {
@@ -166,8 +216,8 @@ static void copy_entry(Copy *copy, struct archive_entry *entry, char *buffer) {
     SCOPED(arena_deinit) Arena arena;
     arena_init(&arena, storage, sizeof storage);
     const char *path = judge_entry(copy, &arena, entry);
-    Text *named = begin_named(copy, path, entry);
-    bool copied = !copy->extract && !(named && copy->image);
+    Kept *kept = keep(copy, path, entry);
+    bool copied = !copy->extract && !(kept && copy->image);
     archive_entry_sparse_clear(entry);
     if (archive_entry_hardlink(entry))
         archive_entry_set_size(entry, 0);
@@ -175,15 +225,13 @@ static void copy_entry(Copy *copy, struct archive_entry *entry, char *buffer) {
         check_output(copy, archive_write_header(copy->output, entry));
     for (la_ssize_t count; (count = archive_read_data(copy->input, buffer, BLOCK_SIZE)) != 0;) {
         check_input(copy, count < 0 ? ARCHIVE_FATAL : count);
-        if (named && memchr(buffer, '\0', (size_t)count))
-            copy_fail(400, "%s holds NUL bytes, as UTF-16 does; save it as UTF-8", path);
-        if (named)
-            text_add_bytes(named, (Bytes){buffer, (size_t)count});
+        if (kept)
+            text_add_bytes(&kept->content, (Bytes){buffer, (size_t)count});
         if (copied)
             check_output(copy, archive_write_data(copy->output, buffer, (size_t)count));
     }
     if (arena.failed || copy->arena.failed)
-        copy_fail(413, "the archive has too many links");
+        copy_fail(413, "the archive has too many links or Containerfiles");
 }
 
 void copy_entries(Copy *copy) {

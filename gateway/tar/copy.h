@@ -11,8 +11,8 @@ typedef struct {
     bool image, extract;
     char **names;
     size_t name_count;
-    Text contents[TAR_NAMES_MAX];
-    bool present[TAR_NAMES_MAX];
+    struct Kept *kept; /* the newest first */
+    size_t spare_count;
 
     Arena arena;
     void *special; /* a tsearch tree: the paths of entries that are no file or directory */
@@ -21,6 +21,8 @@ typedef struct {
 
 void copy_open(Copy *copy);
 void copy_entries(Copy *copy);
+/* The text of a named file, or NULL. In a context it may be a link to another Containerfile. */
+const char *copy_content(Copy *copy, const char *path);
 bool copy_is_plain(const Copy *copy, const char *path);
 void copy_append(Copy *copy, const char *name, const char *content);
 void copy_finish(Copy *copy);

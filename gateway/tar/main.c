@@ -21,12 +21,15 @@ static const char *hear(Copy *copy) {
     return kept;
 }
 
-static void report(const Copy *copy) {
+static void report(Copy *copy) {
+    const char *contents[TAR_NAMES_MAX] = {0};
+    for (size_t i = 0; i < copy->name_count; i++)
+        contents[i] = copy_content(copy, copy->names[i]);
     copy_tell(TAR_DONE);
     for (size_t i = 0; i < copy->name_count; i++) {
-        copy_tell(copy->present[i] ? TAR_PRESENT : TAR_ABSENT);
-        if (copy->present[i])
-            copy_tell(copy->contents[i].length ? text_string(&copy->contents[i]) : "");
+        copy_tell(contents[i] ? TAR_PRESENT : TAR_ABSENT);
+        if (contents[i])
+            copy_tell(contents[i]);
     }
 }
 

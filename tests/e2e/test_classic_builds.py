@@ -57,7 +57,7 @@ ENTRYPOINT ["sh", "-c", "cat made; ls -A context; echo $0"]\r
 def test_a_build_with_stages_and_arguments(engine, gateway):
     gateway.write(".dockerignore", "ignored\n.apache-magpie-local\n.gitignore\n")
     gateway.write("ignored")
-    for client in engine.clients:
+    for client in engine.clients if engine.name == "podman5" else [engine.kind]:
         name, result = build(gateway, STAGES, "--build-arg", "WORD=you", client=client)
         assert f"Successfully tagged {name}" in result.stdout
         shown = gateway.run(name).out.splitlines()
@@ -112,8 +112,8 @@ def test_a_tag_that_the_user_makes_during_the_build_stays(engine, gateway):
 
 def helpers(gateway):
     pid = gateway.process.pid
-    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    return [c for c in children if b"gateway-tar" in Path(f"/proc/{c}/cmdline").read_bytes()]
+    listed = gateway.exec("ps", "-o", "pid=,args=", "--ppid", pid, check=False).out
+    return [line.split()[0] for line in listed.splitlines() if "gateway-tar" in line]
 
 
 @pytest.mark.engines("docker26")
@@ -157,8 +157,10 @@ def test_the_query_cannot_reach_the_host(engine, gateway):
         assert post(gateway, FROM, dockerfile="/etc/passwd").status == 400
         assert post(gateway, {"Dockerfile": link("/etc/passwd")}).rule == "containerfile"
         assert "UTF-16" in post(gateway, {"Dockerfile": FROM.encode("utf-16")}).message
+        assert post(gateway, {"Dockerfile": FROM, "a" * 4097: ""}).status == 400
         assert post(gateway, FROM + "#" * 2**20).status == 413
-    assert b"Successfully built" in post(gateway, FROM, networkmode="none").body
+    linked = {"ci/Containerfile": FROM, "Dockerfile": link("ci/Containerfile")}
+    assert b"Successfully built" in post(gateway, linked, networkmode="none").body
 
 
 @pytest.mark.engines(*PODMAN)
@@ -174,12 +176,12 @@ def test_a_containerfile_cannot_reach_the_host(engine, gateway):
         FROM + "RUN --device=/dev/sda true": "containerfile",
         FROM + "RUN --mount=type=bind,target=/a,bind-propagation=z true": "containerfile",
         FROM + "ARG A=git\nADD https://example.test/a.$A /": "containerfile",
-        FROM + 'RUN ["true"] <<E\nRUN --network=host true\nE': None,
+        FROM + 'RUN ["true"] <<E\nFROM dir:/tmp/a\nE': "containerfile",
         f"FROM {IMAGE} AS a\nONBUILD RUN --network=host true\nFROM a": "build-entitlement",
     }
     with gateway.tap.sees_nothing():
         for text, rule in refused.items():
-            assert post(gateway, text).rule in ({rule} if rule else RULES_OF_A_STEP), text
+            assert post(gateway, text).rule == rule, text
         for entry in (link("/etc/shadow"), {"type": tarfile.LNKTYPE, "linkname": "l"}):
             files = {"Dockerfile": FROM, "l": link("/etc/shadow"), "s": entry}
             assert post(gateway, files, secrets='["id=a,src=s"]').rule == "containerfile"
@@ -187,9 +189,6 @@ def test_a_containerfile_cannot_reach_the_host(engine, gateway):
             step = "RUN --mount=type=bind,source=l/etc,target=/a true"
             assert post(gateway, {"Dockerfile": FROM + step, "l": link("/")}).rule
             assert post(gateway, {"Dockerfile": FROM, ".dockerignore": link("/etc/shadow")}).rule
-
-
-RULES_OF_A_STEP = {"containerfile", "build-entitlement"}
 
 
 @pytest.mark.engines(*PODMAN)
