@@ -98,6 +98,29 @@ bool outputs_judge_caches(Judge *judge, Rpc *rpc, const Wire__Caches *caches) {
            judge_caches(judge, &rpc->pushes, caches->exports, caches->n_exports);
 }
 
+/* The reply names only the last image, and the gateway needs the stored one. The session knows
+ * exporters by their position, so that one is repeated at the end rather than moved. */
+static void report_stored_image(Arena *arena, Wire__Build *build) {
+    Wire__Target *stored = NULL;
+    bool is_last = true;
+    for (size_t i = 0; i < build->n_exporters; i++) {
+        Wire__Target *exporter = build->exporters[i];
+        if (text_among(exporter->type, "local tar"))
+            continue;
+        is_last = text_among(exporter->type, STORE_EXPORTERS) &&
+                  !attributes_flag(ATTRIBUTES(exporter, attributes), "push");
+        stored = is_last ? exporter : stored;
+    }
+    if (!stored || is_last)
+        return;
+    size_t size = build->n_exporters * sizeof(Wire__Target *);
+    Wire__Target **exporters = arena_grow(arena, build->exporters, size, size + sizeof *exporters);
+    if (!exporters)
+        return;
+    exporters[build->n_exporters++] = stored;
+    build->exporters = exporters;
+}
+
 bool outputs_judge(Judge *judge, Rpc *rpc, Wire__Build *build) {
     /* Clients send their first exporter in both forms, and the engine's age decides. */
     if (!*wire_text(build->old_exporter))
@@ -109,5 +132,6 @@ bool outputs_judge(Judge *judge, Rpc *rpc, Wire__Build *build) {
         if (!judge_exporter(judge, rpc, build->exporters[i]->type,
                             ATTRIBUTES(build->exporters[i], attributes)))
             return false;
+    report_stored_image(judge->arena, build);
     return !build->caches || outputs_judge_caches(judge, rpc, build->caches);
 }

@@ -214,6 +214,12 @@ START_TEST(tags_are_taken_out_unless_pushed) {
     REFUSED(build(target(13, "newer", "a", "b")), DENIED_BUILD_PARAMETER);
 }
 
+START_TEST(the_stored_image_comes_last) {
+    Bytes stored = part(13, string(1, "moby")), archive = part(13, string(1, "oci"));
+    ck_assert(build(ALL(stored, archive)) && forwards(ALL(stored, archive, stored)));
+    ck_assert(build(ALL(archive, stored)) && !forwards(ALL(stored, stored)));
+}
+
 START_TEST(caches_are_pulls_and_pushes) {
     ck_assert(build(part(8, ALL(target(4, "registry", "ref", "r.example/out"),
                                 target(5, "registry", "ref", "r.example/in"),
@@ -309,6 +315,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, nothing_reaches_outside_the_container);
     tcase_add_test(tests, graphs_are_judged_step_by_step);
     tcase_add_test(tests, tags_are_taken_out_unless_pushed);
+    tcase_add_test(tests, the_stored_image_comes_last);
     tcase_add_test(tests, caches_are_pulls_and_pushes);
     tcase_add_test(tests, an_old_engine_runs_no_frontend_image);
     tcase_add_test(tests, the_pull_list_becomes_a_source_policy);
