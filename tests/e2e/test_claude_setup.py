@@ -162,7 +162,8 @@ def test_a_crashed_session_does_not_keep_the_gateway(session):
     wait_for(lambda: not status(session.gateway)["running"])
 
 
-def test_a_gateway_of_the_user_outlives_the_sessions(gateway):
+def test_a_gateway_of_the_user_outlives_the_sessions(make_gateway):
+    gateway = make_gateway(env={"XDG_RUNTIME_DIR": None})  # another environment than the hook has
     session = Session(gateway).set_up()
     session.start()
     assert session.run("docker ps -q && echo served").out == "served"
