@@ -104,6 +104,7 @@ static void search(Engine *engine) {
     (void)snprintf(engine->problem, sizeof engine->problem, "%s",
                    arena.failed ? "out of memory" : summary);
     engine->searches++;
+    engine->searched_at = uv_now(task_loop());
     if (engine->present && engine->setup.found)
         engine->setup.found(engine, engine->setup.data);
 }

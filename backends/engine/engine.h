@@ -34,6 +34,7 @@ struct Engine {
     char problem[ENGINE_PATH_MAX * 2]; /* why the last search failed */
     uint64_t socket_identity;          /* a new socket file may be another version */
     unsigned searches;
+    uint64_t searched_at; /* uv_now */
     TaskLock search_lock;
     Socket *pool[ENGINE_POOL_MAX];
 };

@@ -68,8 +68,20 @@ static bool podman_stands_in(const Gateway *gateway, EngineKind kind) {
     return kind == ENGINE_DOCKER && !gateway->engines[ENGINE_DOCKER].ever_present;
 }
 
+/* Where Podman is the only engine, a search for Docker would cost each request more than the rest.
+ */
+static bool search_can_wait(const Gateway *gateway, EngineKind kind) {
+    enum {
+        SEARCH_PAUSE_MS = 1000
+    };
+    const Engine *engine = &gateway->engines[kind];
+    return podman_stands_in(gateway, kind) && gateway->engines[ENGINE_PODMAN].present &&
+           engine->searches && uv_now(task_loop()) - engine->searched_at < SEARCH_PAUSE_MS;
+}
+
 Engine *gateway_engine(Gateway *gateway, EngineKind kind) {
-    if (gateway->serves[kind] && engine_ready(&gateway->engines[kind]))
+    if (gateway->serves[kind] && !search_can_wait(gateway, kind) &&
+        engine_ready(&gateway->engines[kind]))
         return &gateway->engines[kind];
     return podman_stands_in(gateway, kind) ? gateway_engine(gateway, ENGINE_PODMAN) : NULL;
 }

@@ -31,12 +31,14 @@ def jobs(cli, container):
     return [
         ("ps", f"{cli} ps", "", 4),
         ("run", f"{run} {IMAGE} true", "", 1),
+        ("run --network NAME", f"{run} --network bench {IMAGE} true", "", 1),
         ("run --network none", f"{run} --network none {IMAGE} true", "", 1),
         ("exec", f"{cli} exec {container} true", "", 2),
         ("cp of 1 GiB in", f"{cli} cp large/file {container}:/tmp/", "", 0.2),
         ("cp of 1 GiB out", f"{cli} cp {container}:/tmp/file - >/dev/null", "", 0.2),
         ("build, cached", f"{cli} build -q -t localhost/bench-$VARIANT image", "", 1),
         ("compose up", "docker compose -p $VARIANT up -d", "docker compose -p $VARIANT down -v", 0.5),
+        ("run -v, --network none", f"{run} --network none -v $PWD:/src {IMAGE} true", "", 1),
         ("run -v $PWD:/src", f"{run} -v $PWD:/src {IMAGE} true", "", 1),
     ]
 
@@ -48,6 +50,7 @@ def prepare(gateway):
     gateway.write("compose.yaml", COMPOSE)
     os.truncate(gateway.write("large/file"), 1 << 30)
     gateway.exec("git", "init", "-q")
+    gateway.cli("network", "create", "bench")
     return gateway.sleeper()
 
 
