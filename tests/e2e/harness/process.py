@@ -53,7 +53,7 @@ def run(command, *, check=True, input=None, text=True, timeout=TIMEOUT, **option
 def require(name, result):
     """Skip the test if a script found `name` unavailable here, unless nothing may be skipped."""
     if result.returncode == UNAVAILABLE and not os.environ.get("CONTAINER_GATEWAY_TEST_ALL"):
-        pytest.skip(f"{name} is unavailable: {result.stderr.strip()}")
+        pytest.skip(f"{name} is unavailable: {result.stderr.splitlines()[-1]}")
     assert result.returncode == 0, result
 
 
