@@ -34,7 +34,7 @@ typedef struct {
     Exchange *exchange;
     Store store;
     BuildQuery query;
-    Spool *spool;
+    Spool spool;
     Json *found; /* "PLATFORM REFERENCE": its inspect reply */
 } Build;
 
@@ -72,7 +72,7 @@ static bool find_image(void *data, const char *text, const char *platform, bool 
 }
 
 static bool require_plain(void *data, const char *path) {
-    return spool_require_plain(((Build *)data)->spool, path);
+    return spool_require_plain(&((Build *)data)->spool, path);
 }
 
 static Strings containerfile_names(const Build *build) {
@@ -92,11 +92,11 @@ static Strings containerfile_names(const Build *build) {
 /* The files that Podman itself opens in the context, on the host. */
 static bool podman_reads_no_link(Build *build) {
     for (size_t i = 0; i < build->query.secret_files.count; i++)
-        if (!spool_require_plain(build->spool, build->query.secret_files.items[i]))
+        if (!spool_require_plain(&build->spool, build->query.secret_files.items[i]))
             return false;
     return run_mount_is_confined(build->store.judge->engine) ||
-           (spool_require_plain(build->spool, ".containerignore") &&
-            spool_require_plain(build->spool, ".dockerignore"));
+           (spool_require_plain(&build->spool, ".containerignore") &&
+            spool_require_plain(&build->spool, ".dockerignore"));
 }
 
 /* Under a name that no entry of the client's can have. */
@@ -110,17 +110,16 @@ static bool hand_to_podman(Build *build, const char *containerfile) {
     const char *name = arena_format(build->store.arena, "Containerfile-%s",
                                     sodium_bin2hex(digits, sizeof digits, random, sizeof random));
     build_query_use_containerfile(build->store.arena, request, &build->query, name);
-    return spool_append(build->spool, name, containerfile) &&
+    return spool_append(&build->spool, name, containerfile) &&
            registry_headers(&build->store, &request->headers, DOCKER_HUB, &request->headers);
 }
 
 static bool judge_and_forward(Build *build, Reply *reply) {
-    SCOPED(spool_close) Spool spool = {0};
     Strings names = containerfile_names(build);
-    build->spool = &spool;
-    if (!spool_fill(&spool, build->exchange, RULE_CONTAINERFILE, TAR_MODE_CONTEXT, &names))
+    if (!spool_fill(&build->spool, build->exchange, RULE_CONTAINERFILE, TAR_MODE_CONTEXT, &names))
         return false;
-    const char *text = spool.contents[0] ? spool.contents[0] : spool.contents[1];
+    const char *text =
+        build->spool.contents[0] ? build->spool.contents[0] : build->spool.contents[1];
     if (!text)
         return judge_fail(build->store.judge, 400, "the build context has no file %s",
                           strings_join(build->store.arena, &names, " or "));
@@ -129,7 +128,7 @@ static bool judge_and_forward(Build *build, Reply *reply) {
     BuildFacts facts = {find_image, require_plain, build, NATIVE_PLATFORM};
     text = containerfile_judge(build->store.judge, text, &build->query, &facts);
     return text && (!build->store.podman || hand_to_podman(build, text)) &&
-           spool_forward(&spool, reply);
+           spool_forward(&build->spool, reply);
 }
 
 static bool judge_ownership(Build *build) {
@@ -151,12 +150,17 @@ static bool judge_ownership(Build *build) {
     return true;
 }
 
+static void build_deinit(Build *build) {
+    spool_close(&build->spool);
+}
+
 bool images_build(Exchange *exchange) {
+    SCOPED(build_deinit)
     Build build = {.exchange = exchange,
                    .store = store_of(exchange),
                    .found = json_new(exchange->arena, JSON_OBJECT)};
     Pairs variables = {0};
-    Reply reply;
+    Reply reply = {0};
     if (!egress_variables(exchange, &variables) ||
         !build_query_judge(&exchange->judge, &exchange->request, &variables, &build.query) ||
         !judge_ownership(&build) ||
@@ -174,4 +178,12 @@ bool images_build_cancel(Exchange *exchange) {
     pairs_set(exchange->arena, &exchange->request.query, "id",
               build_query_scoped_id(&exchange->judge, id));
     return exchange_relay(exchange);
+}
+
+/* No part of the build cache is the project's alone, so there is never any to prune. */
+bool images_build_prune(Exchange *exchange) {
+    Json *report = json_new(exchange->arena, JSON_OBJECT);
+    json_set(report, "CachesDeleted", json_new(exchange->arena, JSON_ARRAY));
+    json_set(report, "SpaceReclaimed", json_new_integer(exchange->arena, 0));
+    return exchange_answer_json(exchange, 200, report);
 }

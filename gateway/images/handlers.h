@@ -6,7 +6,7 @@
 Handler images_pull, images_push, images_search, images_distribution, images_login;
 Handler images_tag, images_import, images_commit, images_load;
 Handler images_untag, images_remove, images_remove_many, images_prune;
-Handler images_build, images_build_cancel;
+Handler images_build, images_build_cancel, images_build_prune;
 
 /* A query key's value, or NULL if it is absent or empty. */
 const char *images_query(const Exchange *exchange, const char *key);

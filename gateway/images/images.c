@@ -75,6 +75,7 @@ bool images_serve(Exchange *exchange) {
         [IMAGE_REMOVE_MANY] = images_remove_many,
         [IMAGE_PRUNE] = images_prune,
         [IMAGE_BUILD] = images_build,
+        [IMAGE_BUILD_PRUNE] = images_build_prune,
         [IMAGE_BUILD_CANCEL] = images_build_cancel,
     };
     return handlers[exchange->request.route->variant](exchange);

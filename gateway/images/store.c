@@ -221,7 +221,7 @@ static bool set_tag(const Store *store, const char *id, const char *tag) {
 
 const char *store_tag(const Store *store, const char *id, const char *text) {
     SCOPED(file_close) int lock = store_lock(store);
-    const char *tag = NULL;
+    const char *tag = "";
     LocalImage current;
     if (lock < 0 || !store_may_tag(store, text, &tag, &current))
         return NULL;

@@ -183,7 +183,7 @@ static bool judge_secrets(Judge *judge, Request *request, BuildQuery *build) {
             else if (text_starts(options.items[i], "src="))
                 file = text_after(options.items[i], "src=");
         }
-        if (!id || !text_made_of(file, TEXT_ALNUM "._-") || *file == '.')
+        if (!id || !text_made_of(file, TEXT_ALNUM "._-") || text_starts(file, "."))
             return refuse(judge, "secrets", json_text_or(secret, ""),
                           "Podman would read this secret on the host; use --secret id=ID,src=FILE");
         strings_add(judge->arena, &build->secret_files, file);

@@ -113,8 +113,6 @@ bool reference_parse(Arena *arena, const char *text, ImageName *name) {
     name->digest = cut(strchr(rest, '@'));
     char *last = strrchr(rest, '/');
     name->tag = cut(strchr(last ? last : rest, ':'));
-    if (strlen(rest) > NAME_MAX_LENGTH)
-        return false;
 
     const char *first = arena_slice(arena, rest, strcspn(rest, "/"));
     name->qualified = reference_starts_with_registry(rest);
@@ -123,7 +121,8 @@ bool reference_parse(Arena *arena, const char *text, ImageName *name) {
         name->registry = first;
     if (text_equals(name->registry, DOCKER_HUB) && !strchr(name->path, '/'))
         name->path = arena_format(arena, "library/%s", name->path);
-    return reference_is_registry(name->registry) && is_path(name->path) &&
+    return strlen(name->registry) + strlen("/") + strlen(name->path) <= NAME_MAX_LENGTH &&
+           reference_is_registry(name->registry) && is_path(name->path) &&
            (!name->tag || is_tag(name->tag)) && (!name->digest || is_digest(name->digest));
 }
 

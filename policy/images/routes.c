@@ -160,6 +160,16 @@ static const QueryKey prune_keys[] = {
     {0},
 };
 
+static const QueryKey build_prune_keys[] = {
+    {"all", QUERY_IGNORED},
+    {"filters", QUERY_IGNORED},
+    {"keep-storage", QUERY_IGNORED},
+    {"reserved-space", QUERY_IGNORED},
+    {"max-used-space", QUERY_IGNORED},
+    {"min-free-space", QUERY_IGNORED},
+    {0},
+};
+
 static const QueryKey cancel_keys[] = {
     {"id", QUERY_TEXT},
     {0},
@@ -182,8 +192,6 @@ const Route image_routes[] = {
                "single images"},
     {.path = "artifacts*",
      .advice = "the artifact store is shared by all projects; put the files in an image"},
-    {.path = "build/prune",
-     .advice = "the build cache is shared by all projects; prune it outside the sandbox"},
 
     {IMAGE_ROUTE("GET", "images/json", IMAGE_READ), .query = list_keys},
     {IMAGE_ROUTE("GET", "images/get", IMAGE_READ), .flags = ROUTE_DOCKER_ONLY | ROUTE_PATIENT,
@@ -233,6 +241,8 @@ const Route image_routes[] = {
 
     {IMAGE_ROUTE("POST", "build", IMAGE_BUILD), .flags = WRITES | ROUTE_CREDENTIALS,
      .query = build_keys, .body = BODY_UPLOAD},
+    {IMAGE_ROUTE("POST", "build/prune", IMAGE_BUILD_PRUNE), .flags = ROUTE_DOCKER_ONLY,
+     .query = build_prune_keys},
     {IMAGE_ROUTE("POST", "build/cancel", IMAGE_BUILD_CANCEL), .flags = ROUTE_DOCKER_ONLY,
      .query = cancel_keys},
     {.methods = "POST", .path = "grpc", .action = ACTION_GRPC, .flags = ROUTE_DOCKER_ONLY},

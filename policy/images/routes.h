@@ -18,6 +18,7 @@ typedef enum {
     IMAGE_REMOVE_MANY,
     IMAGE_PRUNE,
     IMAGE_BUILD,
+    IMAGE_BUILD_PRUNE,
     IMAGE_BUILD_CANCEL,
     IMAGE_VARIANTS
 } ImageVariant;

@@ -119,6 +119,14 @@ def test_prune_takes_only_the_projects_images(engine, gateway):
     assert all(image_id(engine, image) for image in [*kept, IMAGE])
 
 
+@pytest.mark.engines("docker26")
+def test_system_prune_leaves_the_build_cache(engine, gateway):
+    theirs, mine = make_image(engine), make_image(gateway)
+    gateway.docker("system", "prune", "--force")
+    assert (image_id(engine, theirs), image_id(engine, mine)) == (theirs, None)
+    assert not gateway.tap.find("POST", "prune")
+
+
 @pytest.mark.engines("podman4", "podman5")
 def test_podman_removes_all_and_untags(engine, gateway):
     theirs, mine, second = make_image(engine), new_tag(), new_tag()
@@ -188,9 +196,8 @@ def test_nothing_names_the_hosts_files(engine, gateway):
             gateway.api.get(f"/images/get?names=dir:{secret}").rule,
             tag(gateway, IMAGE, "dir:x").rule,
             gateway.api.post(f"/images/{IMAGE}/push?destination=dir:{secret}").rule,
-            gateway.api.post("/build/prune").rule,
         ]
-        assert rules == ["host-path", *["image-reference"] * 4, "denied-query", "denied-endpoint"]
+        assert rules == ["host-path", *["image-reference"] * 4, "denied-query"]
         if engine.is_podman:
             assert gateway.libpod.post(f"{LIBPOD}/images/import?URL={secret}").rule
             for path in ("images/scp/a", "local/build", "local/images/load", "manifests/a"):
