@@ -1,11 +1,10 @@
 #include "policy/config/keys.h"
 
-#include <arpa/inet.h>
+#include "policy/base/address.h"
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 
 enum {
     MEBIBYTE = 1024 * 1024,
@@ -51,13 +50,7 @@ const char *value_capability(Arena *arena, const char *home, const char *text) {
 
 const char *value_address(Arena *arena, const char *home, const char *text) {
     (void)home;
-    int family = strchr(text, ':') ? AF_INET6 : AF_INET;
-    struct in6_addr address;
-    char canonical[INET6_ADDRSTRLEN];
-    if (inet_pton(family, text, &address) != 1 ||
-        !inet_ntop(family, &address, canonical, sizeof canonical))
-        return NULL;
-    return arena_copy(arena, canonical);
+    return address_canonical(arena, text);
 }
 
 bool value_truth(const char *text, bool *truth) {

@@ -2,26 +2,15 @@
 #include "policy/fields/allowances.h"
 #include "policy/fields/checks.h"
 
-#include <arpa/inet.h>
+#include "policy/base/address.h"
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-
-/* The engines take an address that they cannot read for all interfaces, so they get our reading. */
-static const char *canonical_address(Arena *arena, const char *text) {
-    int family = strchr(text, ':') ? AF_INET6 : AF_INET;
-    struct in6_addr address;
-    char canonical[INET6_ADDRSTRLEN];
-    if (inet_pton(family, text, &address) != 1 ||
-        !inet_ntop(family, &address, canonical, sizeof canonical))
-        return NULL;
-    return arena_copy(arena, canonical);
-}
 
 static bool judge_binding(Walk *walk, Json *binding) {
     const char *key = walk_spell(walk, "HostIp", "host_ip");
     const char *asked = json_text_or(json_get(binding, key), "");
-    const char *address = *asked ? canonical_address(walk->arena, asked) : "0.0.0.0";
+    /* The engines take an address that they cannot read for all interfaces: they get ours. */
+    const char *address = *asked ? address_canonical(walk->arena, asked) : "0.0.0.0";
     if (!address)
         return field_refuse(walk, RULE_PUBLISH_ADDRESS, asked,
                             "is not an IP address; publish on 127.0.0.1");
