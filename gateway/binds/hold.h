@@ -24,7 +24,7 @@ typedef struct Hold {
 /* NULL, with the verdict set, if @label is not valid or memory is short. */
 Hold *hold_new(Binds *binds, Judge *judge, const char *label);
 /* Also releases placeholders. Leaves NULL. */
-void hold_free(Hold **hold);
+void hold_free(Hold **slot);
 
 /* Makes missing sources and placeholders. */
 bool hold_provide(Hold *hold, Judge *judge);
