@@ -76,7 +76,8 @@ static void unmap(uv_handle_t *timer) {
     munmap(task->mapping, MAPPING_SIZE);
 }
 
-static void begin(Task *task) {
+/* It never returns, so ASan would never clear the marks around its variable. */
+__attribute__((noinline, no_sanitize_address)) static void begin(Task *task) {
     ucontext_t entry;
     task->begun = true;
     getcontext(&entry);

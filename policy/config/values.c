@@ -1,6 +1,7 @@
 #include "policy/config/keys.h"
 
 #include "policy/base/address.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>

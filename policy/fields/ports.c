@@ -1,8 +1,8 @@
 /* Published ports listen on the host's loopback, unless the policy names another address. */
+#include "policy/base/address.h"
 #include "policy/fields/allowances.h"
 #include "policy/fields/checks.h"
 
-#include "policy/base/address.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -20,6 +20,8 @@ static bool parse_duration(const char *text, double *seconds) {
     do {
         double count = 0;
         text = read_number(text, &count);
+        if (!text)
+            return false;
         size_t unit = 0;
         while (unit < COUNT(units) && !text_starts(text, units[unit].name))
             unit++;
@@ -40,11 +42,13 @@ static bool parse_timestamp(const char *text, double *moment) {
     double fraction = 0;
     if (rest && *rest == '.')
         rest = read_number(rest, &fraction);
-    if (rest && !*rest) {
+    if (!rest)
+        return false;
+    if (!*rest) {
         *moment = (double)mktime(&parts) + fraction;
         return true;
     }
-    bool offset = rest && (*rest == '+' || *rest == '-');
+    bool offset = *rest == '+' || *rest == '-';
     if (!text_equals(rest, "Z") && !(offset && text_equals(strptime(rest + 1, "%H:%M", &zone), "")))
         return false;
     int east = (zone.tm_hour * 60 + zone.tm_min) * (*rest == '-' ? -60 : 60);

@@ -71,7 +71,9 @@ class Relay:
 
     def peak_mebibytes(self):
         """The sum of its processes' peak resident sizes."""
-        lines = (line for p in self._processes() for line in (p / "status").read_text().splitlines())
+        lines = (
+            line for p in self._processes() for line in (p / "status").read_text().splitlines()
+        )
         return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1024
 
 

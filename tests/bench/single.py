@@ -40,7 +40,9 @@ def ping_on_new_connections(client, count):
 def exec_output(container):
     def work(client, mebibytes):
         command = ["dd", "if=/dev/zero", "bs=1M", f"count={mebibytes}"]
-        made = client.post(f"{API}/containers/{container}/exec", {"AttachStdout": True, "Cmd": command})
+        made = client.post(
+            f"{API}/containers/{container}/exec", {"AttachStdout": True, "Cmd": command}
+        )
         head = (
             f"POST {API}/exec/{made.json()['Id']}/start HTTP/1.1\r\nHost: engine\r\n"
             "Connection: Upgrade\r\nUpgrade: tcp\r\n"
@@ -70,7 +72,10 @@ def measure(relays, work, count, rounds, tidy=None):
                 samples[name].append((cpu * 1e6 / count, wall * 1e6 / count))
             if tidy:
                 tidy()
-    return {name: [statistics.median(column) for column in zip(*samples[name])] for name in names}
+    return {
+        name: [statistics.median(column) for column in zip(*samples[name], strict=True)]
+        for name in names
+    }
 
 
 def report(title, results):
@@ -93,7 +98,13 @@ def fill(gateway, total, binds):
     present = gateway.api.get("/containers/json?all=1").json()
     with contextlib.closing(gateway.api.connection()) as connection:
         for _ in range(total - len(present)):
-            ask(connection, "POST", "/containers/create", container_body(gateway, binds, "fill"), 201)
+            ask(
+                connection,
+                "POST",
+                "/containers/create",
+                container_body(gateway, binds, "fill"),
+                201,
+            )
 
 
 def run(gateway, rounds, many):
@@ -129,7 +140,9 @@ def run(gateway, rounds, many):
             return
         for binds, kind in ((False, ""), (True, ", with binds")):
             remove("fill")
-            create = kept_alive("POST", "/containers/create", container_body(gateway, binds, "made"), 201)
+            create = kept_alive(
+                "POST", "/containers/create", container_body(gateway, binds, "made"), 201
+            )
             row(f"create{kind}", create, 10, lambda: engine.remove("made"))
             for total, count in ((10, 100), (many, 3)):
                 fill(gateway, total, binds)

@@ -10,7 +10,6 @@ import time
 from pathlib import Path
 
 from claude_session import Session
-
 from harness import IMAGE
 
 STOPWATCH = ["/usr/bin/python3", "-c", Path(__file__).with_name("stopwatch.py").read_text()]
@@ -37,7 +36,12 @@ def jobs(cli, container):
         ("cp of 1 GiB in", f"{cli} cp large/file {container}:/tmp/", "", 0.2),
         ("cp of 1 GiB out", f"{cli} cp {container}:/tmp/file - >/dev/null", "", 0.2),
         ("build, cached", f"{cli} build -q -t localhost/bench-$VARIANT image", "", 1),
-        ("compose up", "docker compose -p $VARIANT up -d", "docker compose -p $VARIANT down -v", 0.5),
+        (
+            "compose up",
+            "docker compose -p $VARIANT up -d",
+            "docker compose -p $VARIANT down -v",
+            0.5,
+        ),
         ("run -v, --network none", f"{run} --network none -v $PWD:/src {IMAGE} true", "", 1),
         ("run -v $PWD:/src", f"{run} -v $PWD:/src {IMAGE} true", "", 1),
     ]
@@ -108,16 +112,22 @@ def run_in_sandbox(make_gateway, runs, only):
         seconds = {"straight": [], "through": []}
         count = max(1, int(runs * share / 3))
         for _ in range(3):
-            seconds["straight"] += timed(gateway, command, after, count, {"s": straight(gateway)})["s"]
+            seconds["straight"] += timed(gateway, command, after, count, {"s": straight(gateway)})[
+                "s"
+            ]
             job = job_text(command, after, count, {"t": {"VARIANT": "through"}})
-            seconds["through"] += json.loads(session.run(shlex.join([*STOPWATCH, job]), timeout=3600).out)["t"]
+            seconds["through"] += json.loads(
+                session.run(shlex.join([*STOPWATCH, job]), timeout=3600).out
+            )["t"]
         report(f"`{title}`", seconds)
     lines = session.env_file.read_text()
     session.env_file.write_text("")
     script = f"before=$EPOCHREALTIME\n{lines}echo $before $EPOCHREALTIME"
     spans = [[float(word) for word in session.run(script).out.split()] for _ in range(runs)]
     session.env_file.write_text(lines)
-    print(f"\nThe bridge adds {statistics.median(b - a for a, b in spans) * 1000:.1f} ms to a shell command.")
+    print(
+        f"\nThe bridge adds {statistics.median(b - a for a, b in spans) * 1000:.1f} ms to a shell command."
+    )
     session.end()
 
 

@@ -27,7 +27,9 @@ def networks(endpoint, **query):
 
 
 def containers(endpoint, **query):
-    return [c["Id"] for c in endpoint.api.get("/containers/json", query=query | {"all": "1"}).json()]
+    return [
+        c["Id"] for c in endpoint.api.get("/containers/json", query=query | {"all": "1"}).json()
+    ]
 
 
 def test_objects_carry_both_labels(gateway, engine):
@@ -50,7 +52,9 @@ def test_outside_objects_do_not_exist(gateway, other_gateway, engine):
     name, absent = unique(), unique()
     theirs = other_gateway.sleeper("--name", name, "-v", f"{name}:/v")
     other_gateway.cli("network", "create", name)
-    their_exec = other_gateway.api.post(f"/containers/{theirs}/exec", {"Cmd": ["true"]}).json()["Id"]
+    their_exec = other_gateway.api.post(f"/containers/{theirs}/exec", {"Cmd": ["true"]}).json()[
+        "Id"
+    ]
     ours = create(gateway)
     attempts = [
         ("GET", f"/containers/{name}/json", None),
@@ -73,13 +77,19 @@ def test_outside_objects_do_not_exist(gateway, other_gateway, engine):
         ("DELETE", f"/networks/{name}", None),
         ("POST", f"/networks/{name}/connect", {"Container": ours}),
         ("POST", "/containers/create", {"Image": IMAGE, "HostConfig": {"NetworkMode": name}}),
-        ("POST", "/containers/create", {"Image": IMAGE, "HostConfig": {"PidMode": f"container:{name}"}}),
+        (
+            "POST",
+            "/containers/create",
+            {"Image": IMAGE, "HostConfig": {"PidMode": f"container:{name}"}},
+        ),
     ]
     for method, target, body in attempts:
         with gateway.tap.sees_nothing():
             assert gateway.api.request(method, target, body).status == 404, target
     hidden, missing = (gateway.api.get(f"/containers/{n}/json").json() for n in (name, absent))
-    assert missing == engine.api.get(f"/containers/{absent}/json").json() or engine.name == "podman4"
+    assert (
+        missing == engine.api.get(f"/containers/{absent}/json").json() or engine.name == "podman4"
+    )
     assert json.dumps(hidden).replace(name, absent) == json.dumps(missing)
     assert containers(gateway) == [ours]
     assert gateway.api.get("/info").json()["Containers"] == 1
@@ -87,7 +97,12 @@ def test_outside_objects_do_not_exist(gateway, other_gateway, engine):
     assert name in volumes(other_gateway) & networks(other_gateway)
     for client in engine.clients:
         assert gateway.cli("ps", "-aq", "--no-trunc", client=client).out == ours
-        assert gateway.cli("stats", "--no-stream", "--format={{.Name}}", client=client, check=False).out == ""
+        assert (
+            gateway.cli(
+                "stats", "--no-stream", "--format={{.Name}}", client=client, check=False
+            ).out
+            == ""
+        )
 
 
 @pytest.mark.engines(*NETWORKED)
@@ -121,16 +136,23 @@ def test_label_filters_keep_their_meaning(gateway, other_gateway):
     assert volumes(gateway, filters={"label": ["b=1"]}) == {name}
     assert networks(gateway, filters={"label": ["a=1", "b=1"]}) == {name}
     assert containers(gateway, filters={"label": [f"{OWNER_LABEL}={other_gateway.project}"]}) == []
-    assert len(containers(gateway, filters={"label": {f"{OWNER_LABEL}={gateway.project}": False}})) == 2
+    assert (
+        len(containers(gateway, filters={"label": {f"{OWNER_LABEL}={gateway.project}": False}}))
+        == 2
+    )
 
 
 @pytest.mark.engines(*NETWORKED)
 def test_events_are_the_projects_own(gateway, other_gateway):
-    watcher = gateway.docker("events", "--format={{json .}}", f"--since={int(time.time())}", background=True)
+    watcher = gateway.docker(
+        "events", "--format={{json .}}", f"--since={int(time.time())}", background=True
+    )
     names = {endpoint: unique() for endpoint in (other_gateway, gateway)}
     for endpoint, name in names.items():
         endpoint.docker("network", "create", name)
-        endpoint.docker("run", "--rm", "--name", name, "--network", name, "-v", f"{name}:/v", IMAGE, "true")
+        endpoint.docker(
+            "run", "--rm", "--name", name, "--network", name, "-v", f"{name}:/v", IMAGE, "true"
+        )
         wait_for(lambda e=endpoint: not containers(e))
         endpoint.docker("network", "rm", name)
         endpoint.docker("volume", "rm", name)
@@ -144,7 +166,9 @@ def test_events_are_the_projects_own(gateway, other_gateway):
     assert seen.count(("container", "start")) == 1
 
 
-def test_prune_takes_what_the_engine_would_take_from_this_project(make_gateway, other_gateway, engine):
+def test_prune_takes_what_the_engine_would_take_from_this_project(
+    make_gateway, other_gateway, engine
+):
     kept, used, unused, theirs = (unique() for _ in range(4))
     gateway = make_gateway(f"shared: {{volumes: [{kept}]}}")
     for endpoint, name in ((gateway, kept), (gateway, unused), (other_gateway, theirs)):
@@ -174,7 +198,9 @@ def test_anonymous_volumes_stay_the_projects_and_go_with_rm(gateway, other_gatew
     before = volumes(engine)
     gateway.run("-v", "/scratch", IMAGE, "true")
     wait_for(lambda: volumes(engine) == before)
-    container = gateway.cli("create", "--network=none", "-v", "/data", IMAGE, "touch", "/data/f").out
+    container = gateway.cli(
+        "create", "--network=none", "-v", "/data", IMAGE, "touch", "/data/f"
+    ).out
     gateway.cli("start", "-a", container)
     gateway.cli("rm", container)
     gateway.stop()
@@ -194,7 +220,9 @@ def test_shared_objects_may_be_used_but_not_removed(make_gateway, other_gateway)
     theirs = other_gateway.sleeper("--name", name, "--network", name, "-v", f"{name}:/v")
     hidden = other_gateway.sleeper("--network", name)
     other_gateway.cli("exec", theirs, "touch", "/v/theirs")
-    gateway = make_gateway(f"shared: {{containers: [{name}], volumes: [{name}], networks: [{name}]}}")
+    gateway = make_gateway(
+        f"shared: {{containers: [{name}], volumes: [{name}], networks: [{name}]}}"
+    )
     ours = gateway.sleeper("--network", name, "-v", f"{name}:/v")
     assert gateway.cli("exec", ours, "ls", "/v").out == "theirs"
     assert gateway.cli("exec", name, "echo", "hello").out == "hello"
@@ -224,7 +252,11 @@ def test_forced_removal_spares_outside_containers(gateway, engine):
         engine.podman("create", flag, IMAGE).out
         for flag in (f"--volume={name}:/v", f"--network={name}", f"--network=container:{ours}")
     ]
-    for command in (("volume", "rm", "-f", name), ("network", "rm", "-f", name), ("rm", "--depend", ours)):
+    for command in (
+        ("volume", "rm", "-f", name),
+        ("network", "rm", "-f", name),
+        ("rm", "--depend", ours),
+    ):
         gateway.podman(*command, check=False)
     assert set(outsiders) <= set(containers(engine))
     engine.podman("rm", *outsiders)
@@ -241,7 +273,10 @@ def test_pods(gateway, other_gateway):
     for command in (("pod", "rm", name), ("pod", "start", name), ("create", "--pod", name, IMAGE)):
         assert "no such pod" in gateway.podman(*command, check=False).stderr
     assert not gateway.tap.find("POST", "/pods/|/containers/") + gateway.tap.find("DELETE")
-    assert "outside this project" in gateway.podman("pod", "create", "--infra=false", name, check=False).stderr
+    assert (
+        "outside this project"
+        in gateway.podman("pod", "create", "--infra=false", name, check=False).stderr
+    )
     assert name in other_gateway.podman("pod", "ps").out
 
 
@@ -253,10 +288,15 @@ def test_the_default_network_is_the_projects_own(gateway, other_gateway, engine)
     address = settings["Networks"]["bridge"]["IPAddress"]
     assert address
     assert settings["IPAddress"] == address
-    (entry,) = gateway.api.get("/containers/json", query={"filters": {"network": ["bridge"]}}).json()
+    (entry,) = gateway.api.get(
+        "/containers/json", query={"filters": {"network": ["bridge"]}}
+    ).json()
     assert entry["NetworkSettings"]["Networks"]["bridge"]["IPAddress"] == address
     bridge = gateway.api.get("/networks/bridge").json()
-    assert (bridge["Name"], bridge["IPAM"]["Config"][0]["Gateway"]) == ("bridge", settings["Gateway"])
+    assert (bridge["Name"], bridge["IPAM"]["Config"][0]["Gateway"]) == (
+        "bridge",
+        settings["Gateway"],
+    )
     assert "bridge" in networks(gateway)
     assert gateway.api.delete("/networks/bridge").status == 403
 
@@ -293,7 +333,9 @@ def test_a_long_list_arrives_whole(gateway, engine):
     padding = {"padding": '},{"Id":' * 4000}
     hosts = [{"Binds": [f"{gateway.project}/folder:/src"]}, {}]
     made = {create(gateway, Labels=padding, HostConfig=hosts[n % 3 > 0]) for n in range(9)}
-    for api, target in ((gateway.api, ""), (gateway.libpod, "/v4.0.0/libpod"))[: 1 + engine.is_podman]:
+    for api, target in ((gateway.api, ""), (gateway.libpod, "/v4.0.0/libpod"))[
+        : 1 + engine.is_podman
+    ]:
         entries = api.get(f"{target}/containers/json?all=true").json()
         assert {entry["Id"] for entry in entries} == made
         assert sorted(len(entry["Mounts"] or []) for entry in entries) == [0] * 6 + [1] * 3

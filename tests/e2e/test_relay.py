@@ -168,7 +168,11 @@ def post(body, length=None):
 BAD_INPUT = [
     (b"GARBAGE\r\n\r\n", 400, "not valid HTTP"),
     (b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", 400, "not valid HTTP"),
-    (b"POST /_ping HTTP/1.1\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n", 400, "HTTP"),
+    (
+        b"POST /_ping HTTP/1.1\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n",
+        400,
+        "HTTP",
+    ),
     (b"GET /_ping HTTP/1.1\r\nA: " + b"a" * (128 << 10) + b"\r\n\r\n", 431, "128 KiB"),
     (b"GET /_ping HTTP/1.1\r\n" + b"A: a\r\n" * 129 + b"\r\n", 431, "128 lines"),
     (post(b" " * ((1 << 20) - 1) + b"{}"), 413, "1024 KiB"),
@@ -201,7 +205,11 @@ def test_a_form_body_is_not_read_as_query(gateway):
     form = {"Content-Type": "application/x-www-form-urlencoded"}
     gateway.api.post(f"/containers/{container}/kill?signal=CONT", body="signal=KILL", headers=form)
     (sent,) = gateway.tap.find("POST", "/kill")
-    assert (sent.query, sent.body, sent.headers["Content-Type"]) == ({"signal": ["CONT"]}, b"", None)
+    assert (sent.query, sent.body, sent.headers["Content-Type"]) == (
+        {"signal": ["CONT"]},
+        b"",
+        None,
+    )
 
 
 @pytest.mark.engines("docker26")
