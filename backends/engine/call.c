@@ -22,6 +22,8 @@ static Bytes encode(Arena *arena, const EngineRequest *request) {
         http_add_header(&out, "Connection", "Upgrade");
         http_add_header(&out, "Upgrade", request->upgrade);
     }
+    if (request->last)
+        http_add_header(&out, "Connection", "close");
     if (request->json)
         http_add_header(&out, "Content-Type", "application/json");
     if (request->json || request->upload || text_among(request->method, "POST PUT"))

@@ -17,6 +17,7 @@ typedef struct {
     const Json *json;     /* the body, or NULL */
     int64_t upload;       /* else the length that call_write will send: 0, a count, HTTP_CHUNKED */
     const char *upgrade;  /* the protocol to switch to, or NULL */
+    bool last;            /* the engine is to close the connection after its reply */
     bool patient;         /* no time-out */
 } EngineRequest;
 

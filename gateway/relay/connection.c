@@ -107,7 +107,7 @@ static void serve(void *data) {
             tunnel_start(client, call_detach(&connection->call), forget, connection);
             return;
         }
-        if (connection->state == REPLY_HANDED_OVER && !stream_advance(connection)) {
+        if (!stream_advance(connection)) {
             socket_park(connection->call.reader.socket, serve, connection);
             return;
         }

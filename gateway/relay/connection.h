@@ -14,6 +14,7 @@ typedef enum {
     REPLY_NOT_BEGUN,
     REPLY_OPEN,        /* its end is written when the handler returns */
     REPLY_HANDED_OVER, /* the rest comes from the call */
+    REPLY_SPLICED,     /* the same, unread, until the engine closes */
     REPLY_TUNNEL,
     REPLY_COMPLETE,
     REPLY_BROKEN, /* closing the connection is the only way left to say so */
@@ -40,6 +41,9 @@ bool exchange_read_body(Exchange *exchange, Bytes *body);
 /* Always false: the verdict for a negative errno from reading the client's @part. */
 bool exchange_client_failed(Exchange *exchange, const char *part, int error);
 
+/* A download takes the last turn on both connections. The engine's own framing can then pass
+ * along with the body, which is never copied into the gateway. */
+bool exchange_is_download(const Exchange *exchange);
 /* As exchange_open, asking the engine to switch to @protocol. */
 bool exchange_open_upgrade(Exchange *exchange, const char *protocol, Reply *reply);
 
@@ -49,7 +53,7 @@ bool dispatch(Exchange *exchange, const HttpHead *head);
 void reply_conclude(Exchange *exchange, bool succeeded);
 /* The head of a reply whose body has @length; decides how the connection frames it. */
 Bytes reply_head(Exchange *exchange, const Reply *reply, int64_t length);
-/* Moves a handed-over reply on. False if it must wait for the engine. */
+/* Moves the reply on, if it was handed over. False if it must wait for the engine. */
 bool stream_advance(Connection *connection);
 /* Writes the audit lines of a finished exchange. */
 void trail_record(const Exchange *exchange);

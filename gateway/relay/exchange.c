@@ -96,6 +96,12 @@ bool exchange_read_body(Exchange *exchange, Bytes *body) {
                                                  crowded && result == -ETIMEDOUT ? -EBUSY : result);
 }
 
+bool exchange_is_download(const Exchange *exchange) {
+    const Connection *connection = exchange->connection;
+    return (exchange->request.route->flags & ROUTE_DOWNLOAD) && !connection->head_only &&
+           !connection->legacy;
+}
+
 static bool send_request(Exchange *exchange, int64_t upload, const char *upgrade) {
     const Request *request = &exchange->request;
     if (exchange->judge.verdict.status)
@@ -108,6 +114,7 @@ static bool send_request(Exchange *exchange, int64_t upload, const char *upgrade
                                            .json = request->body,
                                            .upload = upload,
                                            .upgrade = upgrade,
+                                           .last = exchange_is_download(exchange),
                                            .patient = request->route->flags & ROUTE_PATIENT});
     return !error || exchange_engine_failed(exchange, error);
 }

@@ -106,6 +106,12 @@ bool exchange_stream(Exchange *exchange, const Reply *reply, ReplyObserver *obse
 bool exchange_hand_over(Exchange *exchange, const Reply *reply) {
     HttpReader *reader = &exchange->call->reader;
     HttpOutput output = {0};
+    if (exchange_is_download(exchange) && reply->length == HTTP_CHUNKED &&
+        !reader->parser.keep_alive) {
+        exchange->connection->keep_alive = false;
+        output.head = reply_head(exchange, reply, HTTP_CHUNKED);
+        return send_output(exchange, &output, reply->status, REPLY_SPLICED);
+    }
     /* What came with the head leaves with it, in one write. */
     int result = http_read_body(reader, &output.piece, WAIT_NEVER);
     if (result < 0 && result != -ETIMEDOUT)

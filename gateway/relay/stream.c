@@ -55,6 +55,13 @@ static int pass_lines(Connection *connection, Bytes piece) {
 
 bool stream_advance(Connection *connection) {
     HttpReader *reader = &connection->call.reader;
+    while (connection->state == REPLY_SPLICED) {
+        ssize_t count = socket_pass(reader->socket, connection->reader.socket);
+        if (count == -ETIMEDOUT)
+            return false;
+        if (count <= 0)
+            connection->state = count ? REPLY_BROKEN : REPLY_COMPLETE;
+    }
     while (connection->state == REPLY_HANDED_OVER) {
         HttpOutput output = {.chunked = connection->chunked};
         int result = http_read_body(reader, &output.piece, WAIT_NEVER);

@@ -84,6 +84,7 @@ enum {
     ROUTE_OWNER_ONLY = 1 << 4,   /* refused on a `shared` object */
     ROUTE_SLASHED_NAME = 1 << 5, /* the name may hold slashes, as an image's does */
     ROUTE_CREDENTIALS = 1 << 6,  /* X-Registry-Auth and X-Registry-Config pass */
+    ROUTE_DOWNLOAD = 1 << 7,     /* a GET of it gives an archive, perhaps of gigabytes */
 };
 
 /* A table of these ends with a NULL path. */

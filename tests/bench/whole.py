@@ -6,10 +6,12 @@ import shlex
 import socket
 import statistics
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
 from claude_session import Session
+from relays import peers
 from harness import IMAGE
 
 STOPWATCH = ["/usr/bin/python3", "-c", Path(__file__).with_name("stopwatch.py").read_text()]
@@ -85,6 +87,17 @@ def report(title, seconds):
     print(f"| {title} | {direct:.1f} | {through:.1f} | {through / direct:.2f} |", flush=True)
 
 
+def report_against_floor(gateway, title, job, variants):
+    """A copy keeps the CPUs busy, so even a relay that does nothing else slows it."""
+    with peers(gateway.engine, Path(tempfile.mkdtemp(dir=gateway.outside))) as relays:
+        floor = dict.fromkeys(
+            ("DOCKER_HOST", "CONTAINER_HOST"), f"unix://{relays['splice'].socket}"
+        )
+        seconds = timed(gateway, *job, variants | {"floor": floor})
+    report(title, seconds)
+    report("the same through the floor", seconds | {"through": seconds["floor"]})
+
+
 def header(title):
     print(f"\n| {title} | Straight, ms | Through, ms | Ratio |\n|---|--:|--:|--:|")
 
@@ -95,6 +108,11 @@ def run(gateway, runs, only):
     header(gateway.engine.name)
     chosen = [job for job in jobs(cli, prepare(gateway)) if only in job[0]]
     for title, command, after, share in chosen:
+        if title.startswith("cp"):
+            report_against_floor(
+                gateway, f"`{title}`", (command, after, max(3, int(runs * share))), variants
+            )
+            continue
         report(f"`{title}`", timed(gateway, command, after, max(3, int(runs * share)), variants))
     if chosen and "-v" in title:
         add_many_files(gateway)
@@ -125,9 +143,8 @@ def run_in_sandbox(make_gateway, runs, only):
     script = f"before=$EPOCHREALTIME\n{lines}echo $before $EPOCHREALTIME"
     spans = [[float(word) for word in session.run(script).out.split()] for _ in range(runs)]
     session.env_file.write_text(lines)
-    print(
-        f"\nThe bridge adds {statistics.median(b - a for a, b in spans) * 1000:.1f} ms to a shell command."
-    )
+    added = statistics.median(after - before for before, after in spans)
+    print(f"\nThe bridge adds {added * 1000:.1f} ms to a shell command.")
     session.end()
 
 
