@@ -5,7 +5,6 @@ project('container-gateway', 'c',
   default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'])
 
 cc = meson.get_compiler('c')
-fs = import('fs')
 top = include_directories('.')
 
 add_project_arguments('-D_GNU_SOURCE', '-D_DARWIN_C_SOURCE',
@@ -13,7 +12,8 @@ add_project_arguments('-D_GNU_SOURCE', '-D_DARWIN_C_SOURCE',
 add_project_arguments(cc.get_supported_arguments(
   '-fstack-protector-strong', '-ffunction-sections', '-fdata-sections'), language: 'c')
 if host_machine.system() == 'linux'
-  add_project_arguments(cc.get_supported_arguments('-fstack-clash-protection'), language: 'c')
+  add_project_arguments(cc.get_supported_arguments(
+    '-fstack-clash-protection', '-fno-plt', '-fno-asynchronous-unwind-tables'), language: 'c')
   add_project_link_arguments('-Wl,-z,relro,-z,now', '-Wl,-z,noexecstack', '-Wl,--gc-sections',
     language: 'c')
   add_project_link_arguments(cc.get_supported_link_arguments('-Wl,-z,pack-relative-relocs'),
@@ -48,14 +48,10 @@ endif
 subdir('policy')
 subdir('backends')
 subdir('gateway')
-if fs.exists('gateway/main.c')
-  gateway_program = executable('container-gateway', 'gateway/main.c', dependencies: gateway,
-    c_args: strict, install: true)
-endif
+gateway_program = executable('container-gateway', 'gateway/main.c', dependencies: gateway,
+  c_args: strict, install: true)
 subdir('gateway/tar')
-foreach folder : ['contrib', 'systemd', 'docs']
-  if fs.exists(folder / 'meson.build')
-    subdir(folder)
-  endif
-endforeach
+subdir('contrib')
+subdir('systemd')
+subdir('docs')
 subdir('tests')

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <strings.h>
 
 static Bytes encode(Arena *arena, const EngineRequest *request) {
     Text body = {.arena = arena}, out = {.arena = arena};
@@ -103,8 +104,10 @@ int call_read_head(Call *call, Arena *arena, Reply *reply) {
         return result ? result : -ECONNRESET;
     if (head.status == 101 && !call->upgrading)
         return -EPROTO;
-    *reply = (Reply){
-        .status = head.status, .headers = head.headers, .length = head.length, .body = {"", 0}};
+    *reply = (Reply){.status = head.status,
+                     .header_lines = head.header_lines,
+                     .length = head.length,
+                     .body = {"", 0}};
     call->reusable = !call->upload_cut && head.status != 101;
     return 0;
 }
@@ -141,6 +144,18 @@ void call_serve_client(Call *call, Socket *client) {
     call->client = client;
     if (client)
         socket_tie(client, call->reader.socket);
+}
+
+const char *reply_header(Arena *arena, const Reply *reply, const char *name) {
+    const char *text = arena_slice(arena, reply->header_lines.data, reply->header_lines.length);
+    Strings lines = strings_split(arena, text, '\n');
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *line = lines.items[i];
+        if (strncasecmp(line, name, strlen(name)) == 0 &&
+            (line = text_after(line + strlen(name), ": ")))
+            return arena_slice(arena, line, strcspn(line, "\r"));
+    }
+    return NULL;
 }
 
 int engine_call(Engine *engine, Arena *arena, const EngineRequest *request, Reply *reply) {

@@ -23,9 +23,10 @@ typedef struct {
 
 typedef struct {
     int status;
-    Pairs headers;
-    int64_t length; /* as the head declares it */
-    Bytes body;     /* NUL-terminated, once the whole reply is read */
+    Bytes header_lines; /* the engine's: see reply_header */
+    Pairs headers;      /* those that the gateway adds */
+    int64_t length;     /* as the head declares it */
+    Bytes body;         /* NUL-terminated, once the whole reply is read */
 } Reply;
 
 typedef struct {
@@ -52,6 +53,9 @@ void call_close(Call *call);
 void call_serve_client(Call *call, Socket *client);
 /* Hands over the connection after a 101. */
 Socket *call_detach(Call *call);
+
+/* The value of one of the engine's headers, or NULL. */
+const char *reply_header(Arena *arena, const Reply *reply, const char *name);
 
 /* Open, read the whole reply, close. */
 int engine_call(Engine *engine, Arena *arena, const EngineRequest *request, Reply *reply);

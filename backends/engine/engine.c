@@ -48,7 +48,7 @@ static const char *read_version(Engine *candidate, Arena *arena) {
                             &(EngineRequest){.method = "GET", .target = "/version"}, &reply);
     if (error)
         return engine_complaint(arena, error, NULL);
-    if (pairs_get(&reply.headers, GATEWAY_HEADER))
+    if (reply_header(arena, &reply, GATEWAY_HEADER))
         return "that is a gateway, not an engine";
     bool understood =
         reply.status == 200 &&

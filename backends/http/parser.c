@@ -27,16 +27,48 @@ static int on_token_end(llhttp_t *llhttp) {
     return 0;
 }
 
+static bool is_hop_by_hop(const char *name) {
+    switch (*name | 0x20) {
+    case 'c':
+        return text_equals_folded(name, "Content-Length") || text_equals_folded(name, "Connection");
+    case 'k':
+        return text_equals_folded(name, "Keep-Alive");
+    case 't':
+        return text_equals_folded(name, "Transfer-Encoding") || text_equals_folded(name, "Trailer");
+    case 'u':
+        return text_equals_folded(name, "Upgrade");
+    default:
+        return false;
+    }
+}
+
+static int on_reply_name_end(llhttp_t *llhttp) {
+    HttpParser *parser = parser_of(llhttp);
+    if (parser->state == HTTP_IN_HEAD)
+        parser->hop_by_hop = is_hop_by_hop(text_string(&parser->tokens) + parser->line_start);
+    return on_token(llhttp, ": ", 2);
+}
+
+static int on_reply_value_end(llhttp_t *llhttp) {
+    HttpParser *parser = parser_of(llhttp);
+    if (parser->hop_by_hop)
+        parser->tokens.length = parser->line_start;
+    else
+        on_token(llhttp, "\r\n", 2);
+    parser->line_start = parser->tokens.length;
+    return 0;
+}
+
 static bool collect_head(HttpParser *parser) {
     HttpHead *head = parser->head;
     char *at = parser->tokens.data;
-    if (!at)
+    if (parser->side != HTTP_REQUESTS || !at) {
+        head->header_lines = text_bytes(&parser->tokens);
         return true;
-    const char *end = at + parser->tokens.length;
-    if (parser->side == HTTP_REQUESTS) {
-        head->target = at;
-        at += strlen(at) + 1;
     }
+    const char *end = at + parser->tokens.length;
+    head->target = at;
+    at += strlen(at) + 1;
     while (at < end && head->headers.count < HTTP_HEADERS_MAX) {
         const char *name = at;
         char *value = at + strlen(name) + 1;
@@ -111,7 +143,16 @@ static int on_message_end(llhttp_t *llhttp) {
 }
 
 void http_parser_begin(HttpParser *parser, Arena *arena, HttpHead *head) {
-    static const llhttp_settings_t settings = {
+    static const llhttp_settings_t replies = {
+        .on_header_field = on_token,
+        .on_header_field_complete = on_reply_name_end,
+        .on_header_value = on_token,
+        .on_header_value_complete = on_reply_value_end,
+        .on_headers_complete = on_head_end,
+        .on_body = on_body,
+        .on_message_complete = on_message_end,
+    };
+    static const llhttp_settings_t requests = {
         .on_url = on_token,
         .on_url_complete = on_token_end,
         .on_header_field = on_token,
@@ -124,8 +165,9 @@ void http_parser_begin(HttpParser *parser, Arena *arena, HttpHead *head) {
     };
     *head = (HttpHead){0};
     *parser = (HttpParser){.side = parser->side, .head = head, .tokens.arena = arena};
-    llhttp_init(&parser->llhttp, parser->side == HTTP_REQUESTS ? HTTP_REQUEST : HTTP_RESPONSE,
-                &settings);
+    bool of_requests = parser->side == HTTP_REQUESTS;
+    llhttp_init(&parser->llhttp, of_requests ? HTTP_REQUEST : HTTP_RESPONSE,
+                of_requests ? &requests : &replies);
 }
 
 size_t http_parser_feed(HttpParser *parser, char *data, size_t length, Bytes *body) {

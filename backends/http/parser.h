@@ -24,7 +24,10 @@ typedef enum {
 typedef struct {
     const char *method, *target;
     int status;
-    Pairs headers;
+    Pairs headers; /* of a request */
+    /* Of a reply, which is mostly just passed on: "Name: value\r\n" for all but the hop-by-hop
+     * ones. */
+    Bytes header_lines;
     int64_t length;
     bool legacy; /* HTTP/1.0 */
 } HttpHead;
@@ -46,7 +49,10 @@ typedef struct {
     size_t framing_size; /* of the head, or of what has come since the last body byte */
     /* While the head is read: */
     HttpHead *head;
-    Text tokens; /* the target, then each name and value, with a NUL after each */
+    Text
+        tokens; /* a reply's lines, or a request's target, names and values with a NUL after each */
+    size_t line_start;
+    bool hop_by_hop;
     /* While a feed lasts: */
     char *body;
     size_t body_length;

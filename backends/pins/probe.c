@@ -28,7 +28,7 @@ static bool read_link(Pinning *pinning, const char *path, const char **leads_to)
                              .target = engine_target(pinning->engine, arena, target)};
     Reply reply = {0};
     int error = engine_call(pinning->engine, arena, &request, &reply);
-    const char *header = pairs_get(&reply.headers, "X-Docker-Container-Path-Stat");
+    const char *header = reply_header(arena, &reply, "X-Docker-Container-Path-Stat");
     if (!error && !header && reply.status == 404)
         return true;
     const Json *stat = !error && header ? decode_stat(pinning, header) : NULL;

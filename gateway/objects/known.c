@@ -4,21 +4,15 @@
 
 #include <string.h>
 
-static int digit_value(char digit) {
-    if (digit >= '0' && digit <= '9')
-        return digit - '0';
-    return digit >= 'a' && digit <= 'f' ? digit - 'a' + 10 : -1;
-}
-
 static bool pack(const char *text, uint8_t packed[ID_LENGTH / 2]) {
-    for (size_t i = 0; text && i < ID_LENGTH / 2; i++) {
-        int high = digit_value(text[2 * i]);
-        int low = high < 0 ? -1 : digit_value(text[2 * i + 1]);
-        if (low < 0)
-            return false;
-        packed[i] = (uint8_t)(high << 4 | low);
+    if (!text || strspn(text, TEXT_HEX) != ID_LENGTH || text[ID_LENGTH])
+        return false;
+    for (size_t i = 0; i < ID_LENGTH / 2; i++) {
+        /* A letter's low bits count from 1, and it has bit 6. */
+        unsigned high = (unsigned char)text[2 * i], low = (unsigned char)text[2 * i + 1];
+        packed[i] = (uint8_t)(((high & 15) + 9 * (high >> 6)) << 4 | ((low & 15) + 9 * (low >> 6)));
     }
-    return text && !text[ID_LENGTH];
+    return true;
 }
 
 bool is_full_id(const char *text) {

@@ -56,7 +56,7 @@ bool exchange_complain(Exchange *exchange, int status, const Json *answer);
 
 /* Answering. */
 
-/* A whole reply; framing headers in it are ignored. */
+/* A whole reply; its framing is added here. */
 bool exchange_answer(Exchange *exchange, const Reply *reply);
 bool exchange_answer_json(Exchange *exchange, int status, const Json *body);
 /* After exchange_open: streams the rest once the handler has returned, holding no task. */

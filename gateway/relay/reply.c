@@ -4,38 +4,19 @@
 
 #include <errno.h>
 
-enum {
-    USUAL_HEAD_SIZE = 256
-};
-
-static bool is_hop_by_hop(const char *name) {
-    switch (*name | 0x20) {
-    case 'c':
-        return text_equals_folded(name, "Content-Length") || text_equals_folded(name, "Connection");
-    case 'k':
-        return text_equals_folded(name, "Keep-Alive");
-    case 't':
-        return text_equals_folded(name, "Transfer-Encoding") || text_equals_folded(name, "Trailer");
-    case 'u':
-        return text_equals_folded(name, "Upgrade");
-    default:
-        return false;
-    }
-}
-
-static Text start_head(Exchange *exchange, int status, const Pairs *headers) {
+static Text start_head(Exchange *exchange, int status, const Reply *reply) {
     Text head = {.arena = exchange->arena};
-    text_reserve(&head, USUAL_HEAD_SIZE);
+    text_reserve(&head, reply->header_lines.length);
     http_add_status_line(&head, status);
-    for (size_t i = 0; i < headers->count; i++)
-        if (!is_hop_by_hop(headers->items[i].key))
-            http_add_header(&head, headers->items[i].key, headers->items[i].value);
+    text_add_bytes(&head, reply->header_lines);
+    for (size_t i = 0; i < reply->headers.count; i++)
+        http_add_header(&head, reply->headers.items[i].key, reply->headers.items[i].value);
     return head;
 }
 
 Bytes reply_head(Exchange *exchange, const Reply *reply, int64_t length) {
     Connection *connection = exchange->connection;
-    Text head = start_head(exchange, reply->status, &reply->headers);
+    Text head = start_head(exchange, reply->status, reply);
     bool bodiless = reply->status == 204 || reply->status == 304;
     if (length < 0)
         length = connection->legacy || connection->head_only ? HTTP_UNTIL_CLOSE : HTTP_CHUNKED;
@@ -141,7 +122,7 @@ static bool switch_protocols(Exchange *exchange, const char *protocol, ReplyStat
         return exchange_hand_over(exchange, &reply);
     /* A client that did not ask expects a 200 with the same raw stream behind it. */
     int status = connection->asked_upgrade ? 101 : 200;
-    Text head = start_head(exchange, status, &reply.headers);
+    Text head = start_head(exchange, status, &reply);
     if (connection->asked_upgrade) {
         http_add_header(&head, "Connection", "Upgrade");
         http_add_header(&head, "Upgrade", protocol);

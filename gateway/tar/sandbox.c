@@ -15,7 +15,13 @@
 #endif
 #endif
 
-static bool limit(int resource, rlim_t most) {
+#ifdef __GLIBC__
+typedef __rlimit_resource_t Resource;
+#else
+typedef int Resource;
+#endif
+
+static bool limit(Resource resource, rlim_t most) {
     struct rlimit now;
     return getrlimit(resource, &now) == 0 &&
            (now.rlim_cur <= most || setrlimit(resource, &(struct rlimit){most, most}) == 0);

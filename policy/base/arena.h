@@ -11,7 +11,7 @@
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define LIST_EACH(item, head) for (item = (head); item; item = item->next)
-#define SCOPED(release) __attribute__((cleanup(release)))
+#define SCOPED(release) __attribute__((cleanup(release), unused))
 #define FORMAT(text, first) __attribute__((format(printf, text, first)))
 
 /* A zeroed Arena is ready for use: `SCOPED(arena_deinit) Arena arena = {0};`. */

@@ -26,8 +26,9 @@ const char *url_decode(Arena *arena, Bytes encoded, bool in_query) {
 }
 
 static bool is_unreserved(unsigned char byte) {
-    return (unsigned)((byte | 0x20) - 'a') < 26 || (unsigned)(byte - '0') < 10 || byte == '-' ||
-           byte == '.' || byte == '_' || byte == '~';
+    static const uint64_t bits[4] = {0x03ff600000000000U /* -.0-9 */,
+                                     0x47fffffe87fffffeU /* A-Z_a-z~ */};
+    return bits[byte >> 6] >> (byte & 63) & 1;
 }
 
 void url_encode(Text *out, const char *text, const char *keep) {

@@ -46,7 +46,7 @@ static bool matches(const Route *route, const char *path, Bytes *name) {
     for (; *pattern == *path && *pattern && *pattern != '{'; path++)
         pattern++;
     if (*pattern != '{')
-        return matches_rest(pattern, path);
+        return *pattern == '*' || *pattern == *path;
     pattern += strlen("{}");
     size_t length = strcspn(path, "/");
     if ((route->flags & ROUTE_SLASHED_NAME) && strlen(path) > strlen(pattern))

@@ -10,8 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from claude_session import Session
 from relays import peers
+
+from claude_session import Session
 from harness import IMAGE
 
 STOPWATCH = ["/usr/bin/python3", "-c", Path(__file__).with_name("stopwatch.py").read_text()]

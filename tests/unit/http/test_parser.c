@@ -25,12 +25,11 @@ static const struct {
     {HTTP_REQUESTS, "PUT / HTTP/1.1\r\n" CHUNKED "1\r\na\r\nzz\r\n",
      "PUT / [Transfer-Encoding=chunked] kept <a broken"},
     {HTTP_REPLIES, "HTTP/1.1 200 OK\r\n\r\nto the end", "200 closed <to the end>"},
-    {HTTP_REPLIES, "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\ncut",
-     "200 [Content-Length=9] kept <cut..."},
+    {HTTP_REPLIES, "HTTP/1.1 200 OK\r\nA: b\r\ncontent-length: 9\r\nC:\r\nKeep-Alive: 1\r\n\r\ncut",
+     "200 [A: b\r\nC: \r\n] kept <cut..."},
     {HTTP_REPLIES, "HTTP/1.1 204 No Content\r\n\r\nHTTP/1.1 101 UPGRADED\r\n\r\n",
      "204 kept <> 101 kept <>"},
-    {HTTP_REPLIES_TO_HEAD, "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n",
-     "200 [Content-Length=9] kept <>"},
+    {HTTP_REPLIES_TO_HEAD, "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n", "200 kept <>"},
 };
 
 START_TEST(reads_the_same_however_it_is_split) {

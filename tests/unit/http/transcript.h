@@ -10,6 +10,8 @@ static inline void transcribe_head(Text *out, const HttpParser *parser, const Ht
         text_add_format(out, "%d", head->status);
     for (size_t i = 0; i < head->headers.count; i++)
         text_add_format(out, " [%s=%s]", head->headers.items[i].key, head->headers.items[i].value);
+    if (head->header_lines.length)
+        text_add_format(out, " [%.*s]", (int)head->header_lines.length, head->header_lines.data);
     text_add(out, parser->keep_alive ? " kept <" : " closed <");
 }
 
