@@ -1,1 +1,1 @@
-backends_sources += files('connect.c', 'log.c', 'socket.c', 'task.c', 'tunnel.c')
+backends_sources += files('connect.c', 'log.c', 'socket.c', 'task.c', 'tcp.c', 'tunnel.c')

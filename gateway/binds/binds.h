@@ -29,4 +29,4 @@ void binds_removed(Exchange *exchange);
  * asked. Called only where LABEL_BINDS appears. */
 void binds_show_as_asked(Exchange *exchange, Json *container);
 
-Handler binds_archive, binds_export;
+Handler binds_archive;

@@ -161,11 +161,6 @@ bool binds_archive(Exchange *exchange) {
            exchange_hand_over(exchange, &reply);
 }
 
-/* Both engines export a container's own file system, without its mounts. */
-bool binds_export(Exchange *exchange) {
-    return exchange_relay(exchange);
-}
-
 Bytes copy_link_archive(Arena *arena, const Mount *socket) {
     return pins_link_archive(arena, socket->target + 1,
                              path_join(arena, NESTED_TARGET, socket->path));

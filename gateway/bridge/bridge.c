@@ -1,10 +1,10 @@
 #include "gateway/bridge/bridge.h"
 
 #include "backends/io/log.h"
+#include "backends/io/tcp.h"
 #include "gateway/bridge/entrance.h"
 #include "gateway/bridge/link.h"
 #include "gateway/bridge/published.h"
-#include "gateway/bridge/tcp.h"
 #include "gateway/state/files.h"
 #include "policy/base/path.h"
 

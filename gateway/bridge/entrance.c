@@ -1,6 +1,6 @@
 #include "gateway/bridge/entrance.h"
 
-#include "gateway/bridge/tcp.h"
+#include "backends/io/tcp.h"
 
 #include <errno.h>
 #include <string.h>

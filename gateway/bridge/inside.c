@@ -1,6 +1,6 @@
 #include "gateway/bridge/inside.h"
 
-#include "gateway/bridge/tcp.h"
+#include "backends/io/tcp.h"
 #include "gateway/state/files.h"
 
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "gateway/bridge/proxy.h"
 
 #include "backends/http/reader.h"
+#include "backends/io/tcp.h"
 #include "gateway/bridge/contact.h"
-#include "gateway/bridge/tcp.h"
 #include "policy/base/url.h"
 
 #include <errno.h>

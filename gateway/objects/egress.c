@@ -20,7 +20,7 @@ enum {
 };
 #endif
 
-static bool proxy_listens(const Gateway *gateway, struct in_addr address) {
+static bool proxy_listens(const Gateway *gateway, const char *address) {
     Socket *socket = NULL;
     bool listens = forwarder_dial(address, gateway->egress.port, &socket) == 0;
     socket_close(socket);
@@ -28,8 +28,7 @@ static bool proxy_listens(const Gateway *gateway, struct in_addr address) {
 }
 
 static bool proxy_is_up(const Gateway *gateway) {
-    return gateway->egress.mode != EGRESS_OFF &&
-           proxy_listens(gateway, (struct in_addr){htonl(INADDR_LOOPBACK)});
+    return gateway->egress.mode != EGRESS_OFF && proxy_listens(gateway, PROXY_ADDRESS);
 }
 
 static bool refuse_without_proxy(Exchange *exchange, const char *where) {
@@ -87,9 +86,10 @@ static const char *host_address(Exchange *exchange) {
         return NULL;
     for (int i = 0; i < count && !found; i++) {
         const struct sockaddr_in *address = &interfaces[i].address.address4;
-        if (!interfaces[i].is_internal && address->sin_family == AF_INET &&
-            proxy_listens(exchange->gateway, address->sin_addr))
-            found = arena_copy(exchange->arena, inet_ntoa(address->sin_addr));
+        if (interfaces[i].is_internal || address->sin_family != AF_INET)
+            continue;
+        const char *own = arena_copy(exchange->arena, inet_ntoa(address->sin_addr));
+        found = proxy_listens(exchange->gateway, own) ? own : NULL;
     }
     uv_free_interface_addresses(interfaces, count);
     /* Under pasta the container has the host's address itself, and only this name leads out. */

@@ -1,13 +1,13 @@
 #include "gateway/objects/forwarder.h"
 
 #include "backends/io/log.h"
+#include "backends/io/tcp.h"
 #include "backends/io/tunnel.h"
 #include "gateway/objects/objects.h"
 #include "gateway/state/files.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,14 +31,8 @@ typedef struct {
     int port;
 } Arrival;
 
-static struct sockaddr_in endpoint(struct in_addr address, int port) {
-    return (struct sockaddr_in){
-        .sin_family = AF_INET, .sin_port = htons((uint16_t)port), .sin_addr = address};
-}
-
-int forwarder_dial(struct in_addr address, int port, Socket **out) {
-    struct sockaddr_in peer = endpoint(address, port);
-    return socket_connect((const struct sockaddr *)&peer, sizeof peer, DIAL_TIMEOUT_MS, out);
+int forwarder_dial(const char *address, int port, Socket **out) {
+    return tcp_connect(address, (uint16_t)port, DIAL_TIMEOUT_MS, out);
 }
 
 static void note_activity(void *data) {
@@ -50,7 +44,7 @@ static void forward(void *data) {
     Arrival arrival = *(const Arrival *)data;
     Socket *proxy = NULL;
     note_activity(arrival.gateway);
-    if (forwarder_dial((struct in_addr){htonl(INADDR_LOOPBACK)}, arrival.port, &proxy) == 0)
+    if (forwarder_dial(PROXY_ADDRESS, arrival.port, &proxy) == 0)
         tunnel_start(arrival.container, proxy, note_activity, arrival.gateway);
     else
         socket_close(arrival.container);
@@ -65,23 +59,6 @@ static void on_connection(Socket *socket, void *data) {
         ((peer.sin_addr.s_addr ^ forwarder->address.s_addr) & forwarder->mask) ||
         task_start(forward, &(Arrival){forwarder->gateway, socket, forwarder->port}) < 0)
         socket_close(socket);
-}
-
-static int bind_port(const Forwarder *forwarder) {
-    SCOPED(file_close) int fd = socket(AF_INET, SOCK_STREAM, 0);
-    struct sockaddr_in local = endpoint(forwarder->address, forwarder->port);
-    if (fd < 0 || fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
-        return -errno;
-    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-#ifdef IP_FREEBIND
-    /* Podman makes the bridge only when a container starts. */
-    setsockopt(fd, IPPROTO_IP, IP_FREEBIND, &(int){1}, sizeof(int));
-#endif
-    if (bind(fd, (const struct sockaddr *)&local, sizeof local) < 0)
-        return -errno;
-    int bound = fd;
-    fd = -1;
-    return bound;
 }
 
 /* Networks come and go with Compose projects: the least recently used one makes room. */
@@ -106,7 +83,7 @@ static Forwarder *take_matching(Objects *objects, const Forwarder *wanted) {
 static int start_forwarding(Objects *objects, const Forwarder *wanted) {
     Forwarder *forwarder = take_matching(objects, wanted);
     if (!forwarder) {
-        int fd = bind_port(wanted);
+        int fd = tcp_listen(inet_ntoa(wanted->address), (uint16_t)wanted->port);
         if (fd < 0)
             return fd;
         forwarder = malloc(sizeof *forwarder);

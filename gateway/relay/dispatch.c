@@ -28,7 +28,6 @@ static const struct {
     [ACTION_STATS] = {handle_stats},
     [ACTION_CONNECT] = {handle_connect},
     [ACTION_ARCHIVE] = {binds_archive},
-    [ACTION_EXPORT] = {binds_export},
     [ACTION_IMAGE] = {images_serve},
     [ACTION_GRPC] = {buildkit_grpc},
     [ACTION_SESSION] = {buildkit_session},

@@ -2,9 +2,9 @@
  */
 #include "backends/engine/call.h"
 #include "backends/http/writer.h"
+#include "backends/io/tcp.h"
 #include "backends/pins/pins.h"
 #include "gateway/bridge/contact.h"
-#include "gateway/bridge/tcp.h"
 #include "gateway/sandbox/doctor.h"
 #include "policy/rules/catalog.h"
 

@@ -1,6 +1,6 @@
 /* The checks of the variables and of Claude Code's settings. */
+#include "backends/io/tcp.h"
 #include "gateway/bridge/handshake.h"
-#include "gateway/bridge/tcp.h"
 #include "gateway/sandbox/doctor.h"
 #include "gateway/sandbox/lint.h"
 #include "gateway/sandbox/proposal.h"

@@ -37,8 +37,8 @@ const Route container_routes[] = {
      QUERY({"external", QUERY_IGNORED})},
     {"GET", "containers/{}/healthcheck", ACTION_RELAY, OBJECT_CONTAINER,
      ROUTE_LIBPOD_ONLY | ROUTE_PATIENT},
-    {"GET", "containers/{}/export", ACTION_EXPORT, OBJECT_CONTAINER,
-     ROUTE_PATIENT | ROUTE_DOWNLOAD},
+    /* Both engines export a container's own file system, without its mounts. */
+    {"GET", "containers/{}/export", ACTION_RELAY, OBJECT_CONTAINER, ROUTE_PATIENT | ROUTE_DOWNLOAD},
     {"GET HEAD", "containers/{}/archive", ACTION_ARCHIVE, OBJECT_CONTAINER,
      ROUTE_PATIENT | ROUTE_DOWNLOAD, QUERY({"path", QUERY_TEXT})},
     {"PUT", "containers/{}/archive", ACTION_ARCHIVE, OBJECT_CONTAINER,

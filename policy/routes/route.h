@@ -29,7 +29,6 @@ typedef enum {
     ACTION_STATS, /* libpod's, for several containers or pods */
     ACTION_CONNECT,
     ACTION_ARCHIVE,
-    ACTION_EXPORT,
     ACTION_IMAGE, /* every image, registry and classic build route: see Route.variant */
     ACTION_GRPC,
     ACTION_SESSION,

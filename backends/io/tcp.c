@@ -1,4 +1,4 @@
-#include "gateway/bridge/tcp.h"
+#include "backends/io/tcp.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,6 +12,9 @@ int tcp_listen(const char *address, uint16_t port) {
     int fd = socket(AF_INET, SOCK_STREAM, 0), on = 1;
     if (fd < 0)
         return -errno;
+#ifdef IP_FREEBIND
+    (void)setsockopt(fd, IPPROTO_IP, IP_FREEBIND, &on, sizeof on);
+#endif
     if (fcntl(fd, F_SETFD, FD_CLOEXEC) == 0 &&
         setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
         bind(fd, (struct sockaddr *)&where, sizeof where) == 0 && listen(fd, SOMAXCONN) == 0)
