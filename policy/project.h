@@ -1,7 +1,7 @@
 /* The project that a gateway serves, and the labels that mark its objects. */
 #pragma once
 
-#include "policy/base/arena.h"
+#include "policy/base/json.h"
 
 /* Every label under this prefix is the gateway's: clients cannot choose their values. */
 #define LABEL_PREFIX "org.apache.magpie."
@@ -24,11 +24,14 @@ typedef enum {
 } ObjectKind;
 
 typedef struct {
-    const char *root;        /* absolute, with links resolved */
-    const char *slug;        /* the root with `/` as `-` */
-    const char *id;          /* 16 hex digits that stand for the root in names */
-    const char *network;     /* takes the place of the engine's default bridge */
-    const char *owner_label; /* LABEL_ROOT=ROOT, as a filter spells it */
+    const char *root;         /* absolute, with links resolved */
+    const char *slug;         /* the root with `/` as `-` */
+    const char *id;           /* 16 hex digits that stand for the root in names */
+    const char *network;      /* takes the place of the engine's default bridge */
+    const char *owner_label;  /* LABEL_ROOT=ROOT, as a filter spells it */
+    const char *owner_filter; /* a list's `filters` with that label alone */
 } Project;
 
 Project project_describe(Arena *arena, const char *root);
+/* Adds the owner's label to @filters, and encodes them. */
+const char *project_filter(Arena *arena, const Project *project, Json *filters);

@@ -233,7 +233,7 @@ ssize_t socket_fill(Socket *socket, uint64_t timeout) {
             socket->start = 0;
         }
         ssize_t count =
-            read(socket->fd, socket->block + socket->end, SOCKET_INPUT_MAX - socket->end);
+            recv(socket->fd, socket->block + socket->end, SOCKET_INPUT_MAX - socket->end, 0);
         if (count > 0) {
             socket->end += (size_t)count;
             return count;
@@ -281,7 +281,9 @@ int socket_write(Socket *socket, const Bytes *parts, size_t count, uint64_t time
     struct iovec vectors[SOCKET_PARTS_MAX];
     for (size_t i = 0; i < count; i++)
         vectors[i] = (struct iovec){(void *)parts[i].data, parts[i].length};
-    ssize_t written = socket->aborted ? 0 : writev(socket->fd, vectors, (int)count);
+    /* A shorter way through the kernel than writev. */
+    struct msghdr message = {.msg_iov = vectors, .msg_iovlen = (unsigned char)count};
+    ssize_t written = socket->aborted ? 0 : sendmsg(socket->fd, &message, 0);
     if (socket->aborted || (written < 0 && errno != EAGAIN && errno != EINTR))
         return socket->aborted ? -EPIPE : -errno;
     uv_buf_t rest[SOCKET_PARTS_MAX];

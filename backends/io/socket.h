@@ -1,4 +1,4 @@
-/* Stream sockets (unix, TCP, or a pipe's end) for tasks. One task may read while another writes.
+/* Stream sockets (unix or TCP) for tasks. One task may read while another writes.
  * Errors are negative errno. An idle socket holds no buffer. */
 #pragma once
 

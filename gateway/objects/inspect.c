@@ -6,11 +6,31 @@
 #include <string.h>
 
 /* Both engines start the reply with the ID. */
-static bool is_of_known_container(const Exchange *exchange, Bytes reply) {
+static const char *leading_id(Arena *arena, Bytes reply) {
     const char *start = text_after(reply.data, "{\"Id\":\"");
-    return start && strnlen(start, ID_LENGTH + 1) > ID_LENGTH && start[ID_LENGTH] == '"' &&
-           known_has(&exchange->gateway->objects->known, OBJECT_CONTAINER,
-                     arena_slice(exchange->arena, start, ID_LENGTH));
+    return start && strnlen(start, ID_LENGTH + 1) > ID_LENGTH && start[ID_LENGTH] == '"'
+               ? arena_slice(arena, start, ID_LENGTH)
+               : NULL;
+}
+
+static bool check_and_present(Exchange *exchange, Reply *reply) {
+    Known *known = &exchange->gateway->objects->known;
+    Json *container = json_parse_reply(exchange->arena, reply->body);
+    if (!json_is(container, JSON_OBJECT))
+        return exchange_complain(exchange, reply->status, NULL);
+    Standing standing = object_standing(exchange, OBJECT_CONTAINER, container);
+    if (standing < STANDING_SHARED)
+        return ownership_missing(exchange, OBJECT_CONTAINER, exchange->request.name);
+    const char *id = object_id(OBJECT_CONTAINER, container);
+    if (standing == STANDING_OWN)
+        known_add(known, OBJECT_CONTAINER, id);
+    if (!json_get(object_labels(container), LABEL_BINDS)) {
+        known_note_without_binds(known, id);
+        return true;
+    }
+    binds_show_as_asked(exchange, container);
+    reply->body = bytes_of(json_encode(exchange->arena, container));
+    return true;
 }
 
 /* The reply itself shows the owner, so even a name costs no look-up. */
@@ -26,22 +46,10 @@ static bool inspect_container(Exchange *exchange) {
     if (reply.status != 200)
         return exchange_complain(exchange, reply.status,
                                  json_parse_reply(exchange->arena, reply.body));
-    bool has_binds = has_binds_label(reply.body);
-    if (has_binds || !is_of_known_container(exchange, reply.body)) {
-        Json *container = json_parse_reply(exchange->arena, reply.body);
-        if (!json_is(container, JSON_OBJECT))
-            return exchange_complain(exchange, reply.status, NULL);
-        Standing standing = object_standing(exchange, OBJECT_CONTAINER, container);
-        if (standing < STANDING_SHARED)
-            return ownership_missing(exchange, OBJECT_CONTAINER, name);
-        if (standing == STANDING_OWN)
-            known_add(&exchange->gateway->objects->known, OBJECT_CONTAINER,
-                      object_id(OBJECT_CONTAINER, container));
-        if (has_binds) {
-            binds_show_as_asked(exchange, container);
-            reply.body = bytes_of(json_encode(exchange->arena, container));
-        }
-    }
+    if (!known_is_without_binds(&exchange->gateway->objects->known,
+                                leading_id(exchange->arena, reply.body)) &&
+        !check_and_present(exchange, &reply))
+        return false;
     reply.body = network_disguise_inspect(exchange, reply.body);
     return exchange_answer(exchange, &reply);
 }

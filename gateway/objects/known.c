@@ -35,7 +35,10 @@ static uint64_t mark_of(ObjectKind kind, const char *id) {
 
 void known_add(Known *known, ObjectKind kind, const char *id) {
     uint8_t packed[ID_LENGTH / 2];
+    if (known_has(known, kind, id))
+        return;
     if (has_lasting_id(kind) && pack(id, packed)) {
+        known->ids[slot_of(packed)].without_binds = false;
         memcpy(known->ids[slot_of(packed)].id, packed, sizeof packed);
         known->ids[slot_of(packed)].kind = (uint8_t)kind;
     } else if (id) {
@@ -43,10 +46,27 @@ void known_add(Known *known, ObjectKind kind, const char *id) {
     }
 }
 
-bool known_has(const Known *known, ObjectKind kind, const char *id) {
+/* The slot that holds @id, or KNOWN_SLOTS. */
+static size_t find(const Known *known, ObjectKind kind, const char *id) {
     uint8_t packed[ID_LENGTH / 2];
-    return pack(id, packed) && known->ids[slot_of(packed)].kind == kind &&
-           memcmp(known->ids[slot_of(packed)].id, packed, sizeof packed) == 0;
+    bool found = pack(id, packed) && known->ids[slot_of(packed)].kind == kind &&
+                 memcmp(known->ids[slot_of(packed)].id, packed, sizeof packed) == 0;
+    return found ? slot_of(packed) : KNOWN_SLOTS;
+}
+
+bool known_has(const Known *known, ObjectKind kind, const char *id) {
+    return find(known, kind, id) < KNOWN_SLOTS;
+}
+
+void known_note_without_binds(Known *known, const char *id) {
+    size_t slot = find(known, OBJECT_CONTAINER, id);
+    if (slot < KNOWN_SLOTS)
+        known->ids[slot].without_binds = true;
+}
+
+bool known_is_without_binds(const Known *known, const char *id) {
+    size_t slot = find(known, OBJECT_CONTAINER, id);
+    return slot < KNOWN_SLOTS && known->ids[slot].without_binds;
 }
 
 bool known_had(const Known *known, ObjectKind kind, const char *id) {

@@ -14,6 +14,7 @@ typedef struct {
     struct {
         uint8_t id[ID_LENGTH / 2];
         uint8_t kind;
+        bool without_binds;
     } ids[KNOWN_SLOTS];
     uint64_t marks[KNOWN_SLOTS / 4];
 } Known;
@@ -25,3 +26,7 @@ void known_add(Known *known, ObjectKind kind, const char *id);
 bool known_has(const Known *known, ObjectKind kind, const char *id);
 /* By hash, for any kind: it places the last event of an object that is gone. */
 bool known_had(const Known *known, ObjectKind kind, const char *id);
+
+/* For a known container whose labels, which never change, have shown that it has no binds. */
+void known_note_without_binds(Known *known, const char *id);
+bool known_is_without_binds(const Known *known, const char *id);

@@ -67,7 +67,7 @@ static bool show_as_asked(Exchange *exchange, Bytes *list, int64_t limit) {
 }
 
 static bool present(Exchange *exchange, Bytes *list, bool sharing, int64_t limit) {
-    if ((sharing || has_binds_label(*list)) && !show_as_asked(exchange, list, limit))
+    if ((sharing || bytes_find(*list, LABEL_BINDS "\":")) && !show_as_asked(exchange, list, limit))
         return false;
     *list = network_disguise(exchange, *list);
     return true;
@@ -140,18 +140,27 @@ static bool relay_in_batches(Exchange *exchange, Reply *reply) {
            exchange_write(exchange, bytes_of("]\n"));
 }
 
-bool list_containers(Exchange *exchange) {
+/* Both engines require every label of a container list's filter. */
+static bool narrow_filters(Exchange *exchange, bool sharing) {
     Arena *arena = exchange->arena;
-    Request *request = &exchange->request;
+    const Project *project = exchange->judge.project;
+    Pairs *query = &exchange->request.query;
+    const char *narrowed = sharing ? "{}" : project->owner_filter;
+    if (pairs_get(query, "filters")) {
+        Json *filters = request_filters(arena, &exchange->request);
+        if (!resolve_filters(exchange, filters))
+            return false;
+        narrowed = sharing ? json_encode(arena, filters) : project_filter(arena, project, filters);
+    }
+    pairs_set(arena, query, "filters", narrowed);
+    return true;
+}
+
+bool list_containers(Exchange *exchange) {
     bool sharing = exchange->judge.policy->shared[OBJECT_CONTAINER].count > 0;
     int64_t limit = sharing ? take_limit(exchange) : INT64_MAX;
-    Json *filters = request_filters(arena, request);
-    if (!resolve_filters(exchange, filters))
+    if (!narrow_filters(exchange, sharing))
         return false;
-    /* Both engines require every label of a container list's filter. */
-    if (!sharing)
-        ownership_add_filter(arena, exchange->judge.project, filters);
-    pairs_set(arena, &request->query, "filters", json_encode(arena, filters));
     Reply reply;
     if (sharing)
         return exchange_call(exchange, &reply) &&

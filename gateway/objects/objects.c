@@ -30,10 +30,6 @@ TaskLock *objects_lock_volumes(Exchange *exchange) {
     return needed ? task_lock(&exchange->gateway->objects->volumes_lock) : NULL;
 }
 
-bool has_binds_label(Bytes reply) {
-    return bytes_find(reply, LABEL_BINDS "\":") != NULL;
-}
-
 const char *object_noun(ObjectKind kind) {
     static const char *const nouns[OBJECT_KINDS] = {
         [OBJECT_CONTAINER] = "container", [OBJECT_POD] = "pod",   [OBJECT_VOLUME] = "volume",

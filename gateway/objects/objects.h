@@ -48,8 +48,6 @@ bool objects_list(Exchange *exchange, ObjectKind kind, const char *query, Json *
 /* For json_filter, given the exchange. */
 bool list_is_visible(Json *entry, void *data);
 Handler list_containers;
-/* Whether a reply may describe a container with binds, and so needs more than relaying. */
-bool has_binds_label(Bytes reply);
 /* Takes outside containers off the members of a shared network. */
 bool list_hide_outside_members(Exchange *exchange, Json *network);
 
@@ -57,7 +55,6 @@ bool list_hide_outside_members(Exchange *exchange, Json *network);
 bool ownership_is_name(const char *name);
 /* @others (may be NULL) and the labels that mark the project's objects. */
 Json *ownership_labels(Arena *arena, const Project *project, const Json *others);
-void ownership_add_filter(Arena *arena, const Project *project, Json *filters);
 /* Always false: the refusal to stop, change or remove a `shared` object. */
 bool ownership_refuse_shared(Exchange *exchange, ObjectKind kind, const char *name);
 Standing ownership_look_up(Exchange *exchange, ObjectKind kind, const char *name, Object *object);

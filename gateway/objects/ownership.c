@@ -5,15 +5,8 @@
 #include <ctype.h>
 #include <string.h>
 
-void ownership_add_filter(Arena *arena, const Project *project, Json *filters) {
-    json_set(json_ensure(arena, filters, "label", JSON_OBJECT), project->owner_label,
-             json_new_bool(arena, true));
-}
-
 const char *ownership_filter(Arena *arena, const Project *project) {
-    Json *filters = json_new(arena, JSON_OBJECT);
-    ownership_add_filter(arena, project, filters);
-    return url_escaped(arena, json_encode(arena, filters));
+    return url_escaped(arena, project->owner_filter);
 }
 
 bool ownership_missing(Exchange *exchange, ObjectKind kind, const char *name) {

@@ -70,11 +70,16 @@ class Relay:
         return sum(int(stat.read_text().split()[0]) for stat in tasks) / 1e9
 
     def peak_mebibytes(self):
-        """The sum of its processes' peak resident sizes."""
-        lines = (
-            line for p in self._processes() for line in (p / "status").read_text().splitlines()
-        )
-        return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1024
+        """Its peak resident size, and the pages that its children do not share with it."""
+        main, *children = self._processes()
+        private = sum(_kibibytes(child / "smaps_rollup", "Private_") for child in children)
+        return (_kibibytes(main / "status", "VmHWM") + private) / 1024
+
+
+def _kibibytes(path, key):
+    return sum(
+        int(line.split()[1]) for line in path.read_text().splitlines() if line.startswith(key)
+    )
 
 
 @contextlib.contextmanager

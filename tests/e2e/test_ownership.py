@@ -288,6 +288,11 @@ def test_the_default_network_is_the_projects_own(gateway, other_gateway, engine)
     address = settings["Networks"]["bridge"]["IPAddress"]
     assert address
     assert settings["IPAddress"] == address
+    for client in engine.clients:
+        shown = gateway.cli("inspect", server, client=client).out
+        assert "magpie-default" not in shown
+        assert json.loads(shown)[0]["HostConfig"]["NetworkMode"] == "bridge"
+        assert json.loads(shown)[0]["NetworkSettings"]["IPAddress"] == address
     (entry,) = gateway.api.get(
         "/containers/json", query={"filters": {"network": ["bridge"]}}
     ).json()
