@@ -13,7 +13,7 @@ from pathlib import Path
 from relays import peers
 
 from claude_session import Session
-from harness import IMAGE
+from harness import IMAGE, unique
 
 STOPWATCH = ["/usr/bin/python3", "-c", Path(__file__).with_name("stopwatch.py").read_text()]
 COMPOSE = f"""
@@ -38,7 +38,13 @@ def jobs(cli, container):
         ("exec", f"{cli} exec {container} true", "", 2),
         ("cp of 1 GiB in", f"{cli} cp large/file {container}:/tmp/", "", 0.2),
         ("cp of 1 GiB out", f"{cli} cp {container}:/tmp/file - >/dev/null", "", 0.2),
-        ("build, cached", f"{cli} build -q -t localhost/bench-$VARIANT image", "", 1),
+        ("build, cached", f"{cli} build -q -t localhost/{unique()}-$VARIANT image", "", 1),
+        (
+            "classic build, cached",
+            f"DOCKER_BUILDKIT=0 docker build -q -t localhost/{unique()}-$VARIANT image",
+            "",
+            2,
+        ),
         (
             "compose up",
             "docker compose -p $VARIANT up -d",
@@ -57,7 +63,9 @@ def prepare(gateway):
     gateway.write("compose.yaml", COMPOSE)
     os.truncate(gateway.write("large/file"), 1 << 30)
     gateway.exec("git", "init", "-q")
-    gateway.cli("network", "create", "bench")
+    # Like the project's default network, to tell the engine's cost of that from the gateway's.
+    isolated = ["-o", "isolate=true", "--disable-dns"] if gateway.engine.is_podman else []
+    gateway.cli("network", "create", *isolated, "bench")
     return gateway.sleeper()
 
 
@@ -147,6 +155,19 @@ def run_in_sandbox(make_gateway, runs, only):
     added = statistics.median(after - before for before, after in spans)
     print(f"\nThe bridge adds {added * 1000:.1f} ms to a shell command.")
     session.end()
+    print(f"SessionStart takes {session_start(session, runs) * 1000:.1f} ms.")
+
+
+def session_start(session, runs):
+    """With no gateway running."""
+    hook = session.settings["hooks"]["SessionStart"][-1]["hooks"][0]["command"]
+    start, end = (
+        f"echo {shlex.quote(json.dumps({'session_id': 'a', 'hook_event_name': event}))} | {hook}"
+        for event in ("SessionStart", "SessionEnd")
+    )
+    stop = f"{end}; {session.gateway.binary} stop"
+    env = {"CLAUDE_PROJECT_DIR": str(session.gateway.project), "CLAUDE_PID": str(session.agent.pid)}
+    return statistics.median(timed(session.gateway, start, stop, runs, {"hook": env})["hook"])
 
 
 def start_up(gateway, runs):
