@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import tarfile
+import time
 
 import pytest
 
@@ -23,7 +24,7 @@ from binds_support import (
     snapshot,
     state,
 )
-from harness import IMAGE, unique, wait_for
+from harness import IMAGE, OWNER_LABEL, unique, wait_for
 
 SECRET = "do-not-read"
 POLICY = "protected-paths: [Makefile, ci/deploy]\nhidden-paths: [.env]\n"
@@ -252,6 +253,40 @@ def test_nothing_is_left_after_a_kill(gateway):
         gateway.engine.cli("unpause", second)
     remove(gateway.engine, second)
     gateway.start()
+    await_snapshot(gateway, before)
+
+
+@ROOTFUL
+def test_a_kill_during_a_create_or_start_loses_nothing(gateway, engine):
+    git(gateway, "init", "-q")
+    before = snapshot(gateway)
+    idle = ["sh", "-c", "touch /src/.git/hooks/planted /src/.claude/planted; exec sleep 3600"]
+    host = {"NetworkMode": "none", "Binds": [f"{gateway.project}:/src"]}
+    body = json.dumps({"Image": IMAGE, "Cmd": idle, "HostConfig": host})
+    creation = f"POST /containers/create HTTP/1.1\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+
+    def kill_during(request, delay):
+        assert gateway.api.get("/_ping").status == 200
+        with gateway.api.connect() as connection:
+            connection.sendall(request.encode())
+            time.sleep(delay)
+            gateway.kill()
+        gateway.start()
+
+    def cleared():
+        engine.remove(f"{OWNER_LABEL}={gateway.project}")
+        gateway.stop()
+        gateway.start()
+        internal = {"filters": {"label": [f"org.apache.magpie.internal={gateway.project}"]}}
+        helpers = engine.api.get("/containers/json", query=internal | {"all": "1"}).json()
+        return not helpers and not gateway.api.get("/containers/json?all=1").json()
+
+    for delay in (0.001, 0.004, 0.01, 0.03, 0.08):
+        kill_during(creation, delay)
+        container = created(gateway, host["Binds"], idle)
+        kill_during(f"POST /containers/{container}/start HTTP/1.1\r\n\r\n", delay)
+    assert shell(gateway, root_bind(gateway), "echo served").out == "served"
+    wait_for(cleared)
     await_snapshot(gateway, before)
 
 
