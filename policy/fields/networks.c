@@ -3,7 +3,6 @@
 
 #include <arpa/inet.h>
 #include <string.h>
-#include <sys/socket.h>
 
 bool body_is_default_network(const Judge *judge, const char *name) {
     return text_among(name, "default bridge") ||
