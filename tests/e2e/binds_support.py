@@ -10,9 +10,9 @@ import pytest
 
 from harness import IMAGE, wait_for
 
-PINNING = pytest.mark.engines("docker26", "podman5", "podman5-rootless")
-ROOTFUL = pytest.mark.engines("docker26", "podman5")
-OLD = pytest.mark.engines("docker20", "podman4")
+PINNING = pytest.mark.engines("main", "variants")
+ROOTFUL = pytest.mark.engines("main-docker", "podman5")
+OLD = pytest.mark.engines("old")
 BUILT_IN = [
     ".git",
     ".claude",

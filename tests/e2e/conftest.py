@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ENGINES, Gateway
+from harness import ENGINES, Gateway, engines_named
 from harness.engine import EnginePool
 
 
@@ -26,9 +26,7 @@ def pytest_generate_tests(metafunc):
     if explicit or "engine" not in metafunc.fixturenames:
         return
     marker = metafunc.definition.get_closest_marker("engines")
-    wanted = marker.args if marker else ENGINES
-    names = [name for name in ENGINES if name in wanted or name[:6] in wanted]
-    assert set(wanted) <= {*ENGINES, "docker", "podman"}, f"unknown engine in {wanted}"
+    names = engines_named(*marker.args) if marker else engines_named("main", "old")
     metafunc.parametrize("engine", names, indirect=True, scope="session")
 
 

@@ -45,7 +45,7 @@ def test_the_engines_socket_becomes_the_gateway(gateway, other_gateway):
     }
 
 
-@pytest.mark.engines("docker26", "podman5")
+@pytest.mark.engines("main")
 def test_every_name_of_the_socket(gateway):
     curl = client_in(gateway)("/curl")
     for source, flags in ((gateway.upstream, []), (gateway.docker_socket, ["--read-only"])):
@@ -55,7 +55,7 @@ def test_every_name_of_the_socket(gateway):
         remove(gateway, container)
 
 
-@pytest.mark.engines("docker26", "podman5")
+@pytest.mark.engines("main")
 def test_privileged_is_dropped_only_for_the_socket_alone(gateway):
     response = create(gateway, [f"{SOCKET}:{SOCKET}"], Privileged=True)
     assert any("not privileged" in warning for warning in response.json()["Warnings"])

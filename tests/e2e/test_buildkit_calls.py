@@ -11,7 +11,7 @@ from faults import descriptors
 from grpc_client import BRIDGE, CONTENT, CONTROL, Grpc, entry, frame, part, upgrade
 from harness import IMAGE, unique, wait_for
 
-pytestmark = pytest.mark.engines("docker26")
+pytestmark = pytest.mark.engines("main-docker")
 OK, EXHAUSTED, UNIMPLEMENTED, UNAVAILABLE = 0, 8, 12, 14
 
 

@@ -13,7 +13,6 @@ from harness import IMAGE, unique, wait_for
 from image_tools import archive, entries, image_id, link, make_image, new_tag, upload
 
 CLASSIC = {"DOCKER_BUILDKIT": "0"}
-PODMAN = ("podman4", "podman5")
 FROM = f"FROM {IMAGE}\n"
 
 
@@ -68,7 +67,7 @@ def test_a_build_with_stages_and_arguments(engine, gateway):
         gateway.cli("rmi", name, again)
 
 
-@pytest.mark.engines("docker26", "podman5")
+@pytest.mark.engines("main")
 def test_the_context_arrives_unchanged(engine, gateway):
     names = ["é" * 90, unicodedata.normalize("NFD", "é"), os.fsdecode(b"\xff"), "d/" * 150 + "f"]
     files = {
@@ -87,7 +86,7 @@ def test_the_context_arrives_unchanged(engine, gateway):
     assert set(names) <= set(layers[1])
 
 
-@pytest.mark.engines("docker", *PODMAN)
+@pytest.mark.engines("main", "old")
 def test_a_failed_build_sets_no_tag(engine, gateway):
     spoof = f"RUN echo {image_id(engine, IMAGE)[7:]}; head -c 2000 /dev/zero | tr '\\0' x; false\n"
     name, result = build(gateway, FROM + spoof, check=False)
@@ -95,7 +94,7 @@ def test_a_failed_build_sets_no_tag(engine, gateway):
     assert image_id(engine, name) is None
 
 
-@pytest.mark.engines("docker26", "podman5")
+@pytest.mark.engines("main")
 def test_a_tag_that_the_user_makes_during_the_build_stays(engine, gateway):
     name, context = new_tag(), archive({"Dockerfile": FROM + "LABEL a=b\n"})
     connection = gateway.api.connection()
@@ -116,7 +115,7 @@ def helpers(gateway):
     return [line.split()[0] for line in listed.splitlines() if "gateway-tar" in line]
 
 
-@pytest.mark.engines("docker26")
+@pytest.mark.engines("main-docker")
 def test_the_tar_helper_is_confined_and_ends_with_the_client(gateway):
     with gateway.api.connect() as connection:
         connection.sendall(b"POST /build HTTP/1.1\r\nHost: a\r\nContent-Length: 9999\r\n\r\n")
@@ -130,7 +129,7 @@ def test_the_tar_helper_is_confined_and_ends_with_the_client(gateway):
     assert "libarchive" not in Path(f"/proc/{gateway.process.pid}/maps").read_text()
 
 
-@pytest.mark.engines("docker26", "podman5")
+@pytest.mark.engines("main")
 def test_the_query_cannot_reach_the_host(engine, gateway):
     refused = {
         "networkmode": ("host", "build-entitlement"),
@@ -163,7 +162,7 @@ def test_the_query_cannot_reach_the_host(engine, gateway):
     assert b"Successfully built" in post(gateway, linked, networkmode="none").body
 
 
-@pytest.mark.engines(*PODMAN)
+@pytest.mark.engines("podman")
 def test_a_containerfile_cannot_reach_the_host(engine, gateway):
     refused = {
         "FROM docker-archive:/tmp/a.tar": "image-reference",
@@ -191,7 +190,7 @@ def test_a_containerfile_cannot_reach_the_host(engine, gateway):
             assert post(gateway, {"Dockerfile": FROM, ".dockerignore": link("/etc/shadow")}).rule
 
 
-@pytest.mark.engines(*PODMAN)
+@pytest.mark.engines("podman")
 def test_onbuild_of_a_base_image_is_judged(engine, gateway):
     harmless, hostile = new_tag(), new_tag()
     post(gateway, FROM + "ONBUILD COPY Dockerfile /copied\n", t=harmless)
@@ -204,7 +203,7 @@ def test_onbuild_of_a_base_image_is_judged(engine, gateway):
     assert not gateway.tap.find("GET", "/get"), "the answer is remembered"
 
 
-@pytest.mark.engines("docker26", *PODMAN)
+@pytest.mark.engines("main", "podman4")
 def test_steps_run_in_a_network_of_their_own(engine, gateway):
     text = FROM + f"RUN readlink /proc/self/ns/net # {secrets.token_hex(4)}\n"
     output = post(gateway, text).text
@@ -251,7 +250,7 @@ A
     assert gateway.run(name, "cat", "/result").out.splitlines() == lines
 
 
-@pytest.mark.engines("docker26", "podman5")
+@pytest.mark.engines("main")
 def test_base_images_follow_the_pull_policy(engine, make_gateway):
     gateway = make_gateway("images: {pull: []}")
     with gateway.tap.sees_nothing():
@@ -261,7 +260,7 @@ def test_base_images_follow_the_pull_policy(engine, make_gateway):
     assert b"Successfully built" in post(gateway, FROM, pull="1").body
 
 
-@pytest.mark.engines("docker26", "podman5")
+@pytest.mark.engines("main")
 def test_the_egress_proxy_reaches_the_steps(engine, make_gateway):
     server = ("/bin/busybox", "httpd", "-f", "-p", "18899")
     engine.exec(*server, background=True)

@@ -4,7 +4,7 @@ import pytest
 
 from harness import IMAGE, unique, wait_for
 
-pytestmark = pytest.mark.engines("docker26", "podman5")
+pytestmark = pytest.mark.engines("main")
 
 PORT = 18899
 FETCH = ("sh", "-c", "timeout 30 wget -Y off -qO- $HTTP_PROXY/marker")

@@ -11,7 +11,7 @@ import pytest
 from harness import IMAGE
 from image_tools import archive, image_id, make_image, new_tag, upload
 
-pytestmark = pytest.mark.engines("docker26")
+pytestmark = pytest.mark.engines("main-docker")
 
 
 def ledger(gateway):

@@ -20,7 +20,6 @@ from image_tools import (
     upload,
 )
 
-ROOTFUL = ("docker", "podman4", "podman5")
 LIBPOD = "/v4.0.0/libpod"
 
 
@@ -35,7 +34,6 @@ def saved(endpoint, name):
     return response.body
 
 
-@pytest.mark.engines(*ROOTFUL)
 def test_no_route_moves_or_removes_a_tag_of_the_user(engine, gateway):
     theirs, mine = new_tag(), new_tag()
     make_image(gateway, theirs)
@@ -66,7 +64,6 @@ def test_no_route_moves_or_removes_a_tag_of_the_user(engine, gateway):
     assert (image_id(engine, theirs), image_id(engine, mine)) == (their_id, my_id)
 
 
-@pytest.mark.engines(*ROOTFUL)
 def test_a_tag_that_the_user_moved_is_no_longer_the_projects(engine, gateway, other_gateway):
     name = new_tag()
     make_image(gateway, name)
@@ -76,7 +73,6 @@ def test_a_tag_that_the_user_moved_is_no_longer_the_projects(engine, gateway, ot
     assert gateway.api.delete(f"/images/{name}").rule == "image-tag"
 
 
-@pytest.mark.engines(*ROOTFUL)
 def test_removal_by_id_spares_what_is_shared(engine, gateway):
     mine, theirs, lent = new_tag(), new_tag(), new_tag()
     both = make_image(gateway, mine)
@@ -92,7 +88,6 @@ def test_removal_by_id_spares_what_is_shared(engine, gateway):
     assert gateway.api.delete(f"/images/{new_tag()}").status == 404
 
 
-@pytest.mark.engines(*ROOTFUL)
 def test_force_stops_at_the_users_containers(engine, gateway):
     name = new_tag()
     make_image(gateway, name)
@@ -105,7 +100,6 @@ def test_force_stops_at_the_users_containers(engine, gateway):
     assert image_id(engine, name) is None
 
 
-@pytest.mark.engines(*ROOTFUL)
 def test_prune_takes_only_the_projects_images(engine, gateway):
     kept = [make_image(engine), make_image(engine, new_tag()), make_image(gateway, new_tag())]
     gateway.cli("create", "--network=none", kept[-1], "x")
@@ -119,7 +113,7 @@ def test_prune_takes_only_the_projects_images(engine, gateway):
     assert all(image_id(engine, image) for image in [*kept, IMAGE])
 
 
-@pytest.mark.engines("docker26")
+@pytest.mark.engines("main-docker")
 def test_system_prune_leaves_the_build_cache(engine, gateway):
     theirs, mine = make_image(engine), make_image(gateway)
     gateway.docker("system", "prune", "--force")
@@ -127,7 +121,7 @@ def test_system_prune_leaves_the_build_cache(engine, gateway):
     assert not gateway.tap.find("POST", "prune")
 
 
-@pytest.mark.engines("podman4", "podman5")
+@pytest.mark.engines("podman")
 def test_podman_removes_all_and_untags(engine, gateway):
     theirs, mine, second = make_image(engine), new_tag(), new_tag()
     assert gateway.libpod.delete(f"{LIBPOD}/images/remove").status == 200
@@ -151,7 +145,7 @@ def test_a_manifest_list_of_the_user_keeps_its_name(engine, gateway):
     engine.podman("manifest", "rm", name)
 
 
-@pytest.mark.engines("docker26", "podman5")
+@pytest.mark.engines("main")
 def test_official_names_and_writable_ones(engine, make_gateway):
     listed = unique("team")
     gateway = make_gateway(f"images: {{writable: ['{listed}/*', 'redis:test']}}", name="My App")
@@ -172,7 +166,6 @@ def test_official_names_and_writable_ones(engine, make_gateway):
         assert gateway.api.delete(f"/images/{name}").status == status, name
 
 
-@pytest.mark.engines(*ROOTFUL)
 def test_commit_leaves_no_owner_in_the_image(engine, gateway, other_gateway):
     name = new_tag()
     container = gateway.cli("create", "--network=none", IMAGE).out
@@ -185,7 +178,7 @@ def test_commit_leaves_no_owner_in_the_image(engine, gateway, other_gateway):
     gateway.cli("rmi", name)
 
 
-@pytest.mark.engines("docker26", "podman5")
+@pytest.mark.engines("main")
 def test_nothing_names_the_hosts_files(engine, gateway):
     secret = gateway.outside / "secret.tar"
     with gateway.tap.sees_nothing():
@@ -204,7 +197,6 @@ def test_nothing_names_the_hosts_files(engine, gateway):
                 assert gateway.libpod.post(f"{LIBPOD}/{path}").rule == "denied-endpoint"
 
 
-@pytest.mark.engines(*ROOTFUL)
 def test_load_sets_only_the_tags_that_were_judged(engine, gateway):
     name, theirs = new_tag(), new_tag()
     image, their_id = make_image(engine, name), make_image(engine, theirs)
@@ -235,7 +227,7 @@ def test_load_sets_only_the_tags_that_were_judged(engine, gateway):
     assert gateway.api.delete(f"/images/{name}").status == 200
 
 
-@pytest.mark.engines("podman4", "podman5")
+@pytest.mark.engines("podman")
 def test_podman_loads_an_oci_archive(engine, gateway):
     name, file = new_tag(), gateway.project / "image.tar"
     make_image(gateway, name)

@@ -7,8 +7,6 @@ import pytest
 
 from harness import IMAGE, OWNER_LABEL, unique, wait_for
 
-NETWORKED = ("docker20", "docker26", "podman4", "podman5")
-CURRENT = ("docker26", "podman5")
 
 
 def create(endpoint, name=None, **fields):
@@ -105,7 +103,6 @@ def test_outside_objects_do_not_exist(gateway, other_gateway, engine):
         )
 
 
-@pytest.mark.engines(*NETWORKED)
 def test_a_name_held_outside_is_a_conflict(gateway, other_gateway):
     name = unique()
     create(other_gateway, name, HostConfig={"Binds": [f"{name}:/v"], "NetworkMode": "none"})
@@ -123,7 +120,6 @@ def test_a_name_held_outside_is_a_conflict(gateway, other_gateway):
         assert "shared." in response.message
 
 
-@pytest.mark.engines(*NETWORKED)
 def test_label_filters_keep_their_meaning(gateway, other_gateway):
     made = {}
     for endpoint, labels in ((gateway, "a"), (gateway, "ab"), (other_gateway, "ab")):
@@ -142,7 +138,6 @@ def test_label_filters_keep_their_meaning(gateway, other_gateway):
     )
 
 
-@pytest.mark.engines(*NETWORKED)
 def test_events_are_the_projects_own(gateway, other_gateway):
     watcher = gateway.docker(
         "events", "--format={{json .}}", f"--since={int(time.time())}", background=True
@@ -213,7 +208,7 @@ def test_anonymous_volumes_stay_the_projects_and_go_with_rm(gateway, other_gatew
     gateway.cli("volume", "rm", left)
 
 
-@pytest.mark.engines(*CURRENT)
+@pytest.mark.engines("main")
 def test_shared_objects_may_be_used_but_not_removed(make_gateway, other_gateway):
     name = unique()
     other_gateway.cli("network", "create", name)
@@ -242,7 +237,7 @@ def test_shared_objects_may_be_used_but_not_removed(make_gateway, other_gateway)
         assert "shared-object" in chowned.stderr
 
 
-@pytest.mark.engines("podman4", "podman5")
+@pytest.mark.engines("podman")
 def test_forced_removal_spares_outside_containers(gateway, engine):
     name = unique()
     gateway.podman("volume", "create", name)
@@ -265,7 +260,7 @@ def test_forced_removal_spares_outside_containers(gateway, engine):
     assert user not in containers(engine)
 
 
-@pytest.mark.engines("podman4", "podman5")
+@pytest.mark.engines("podman")
 def test_pods(gateway, other_gateway):
     name = unique()
     other_gateway.podman("pod", "create", "--infra=false", name)
@@ -280,7 +275,6 @@ def test_pods(gateway, other_gateway):
     assert name in other_gateway.podman("pod", "ps").out
 
 
-@pytest.mark.engines(*NETWORKED)
 def test_the_default_network_is_the_projects_own(gateway, other_gateway, engine):
     serve = ("sh", "-c", "httpd -h /bin; trap exit TERM; sleep 3600 & wait")
     server = gateway.docker("run", "-d", IMAGE, *serve).out
@@ -320,7 +314,7 @@ def test_the_default_network_is_the_projects_own(gateway, other_gateway, engine)
     assert networks(engine, filters=own) == set()
 
 
-@pytest.mark.engines(*CURRENT)
+@pytest.mark.engines("main")
 def test_a_known_id_costs_no_look_up(gateway):
     container = gateway.sleeper("--name", name := unique())
     gateway.tap.clear()
@@ -332,7 +326,7 @@ def test_a_known_id_costs_no_look_up(gateway):
     assert [r.path.split("/")[2] for r in gateway.tap.changes] == [container, container]
 
 
-@pytest.mark.engines(*CURRENT)
+@pytest.mark.engines("main")
 def test_a_long_list_arrives_whole(gateway, engine):
     gateway.write("folder/file")
     padding = {"padding": '},{"Id":' * 4000}
@@ -347,7 +341,7 @@ def test_a_long_list_arrives_whole(gateway, engine):
         assert all(padding.items() <= entry["Labels"].items() for entry in entries)
 
 
-@pytest.mark.engines(*CURRENT)
+@pytest.mark.engines("main")
 def test_container_limit(make_gateway):
     gateway = make_gateway("limits: {containers: 2}")
     first, _ = create(gateway), create(gateway)
@@ -357,7 +351,7 @@ def test_container_limit(make_gateway):
     create(gateway)
 
 
-@pytest.mark.engines(*CURRENT)
+@pytest.mark.engines("main")
 def test_an_awkward_project_path(make_gateway):
     gateway, neighbour = make_gateway(name='a, "b"=* é'), make_gateway(name="a")
     create(neighbour)

@@ -14,7 +14,6 @@ import pytest
 
 from harness import IMAGE, unique, wait_for
 
-CURRENT = ("docker26", "podman5")
 
 
 def read_all(connection):
@@ -45,7 +44,7 @@ def test_output_after_the_end_of_input(gateway, engine):
         assert (ran.stdout, ran.returncode) == ("x\nlate\n", 7)
 
 
-@pytest.mark.engines(*CURRENT)
+@pytest.mark.engines("main")
 def test_bulk_data_arrives_whole_both_ways(make_gateway):
     gateway = make_gateway(tap=False)
     data = os.urandom(24 << 20)
@@ -57,7 +56,7 @@ def test_bulk_data_arrives_whole_both_ways(make_gateway):
     assert (gateway.project / "copy").read_bytes() == data
 
 
-@pytest.mark.engines(*CURRENT)
+@pytest.mark.engines("main")
 def test_exec_without_an_upgrade_header(gateway):
     streams = {"AttachStdin": True, "AttachStdout": True, "Cmd": ["sh", "-c", "cat; echo late"]}
     made = gateway.api.post(f"/containers/{gateway.sleeper()}/exec", streams).json()
@@ -72,7 +71,7 @@ def test_exec_without_an_upgrade_header(gateway):
     assert frames.endswith(b"late\n")
 
 
-@pytest.mark.engines(*CURRENT)
+@pytest.mark.engines("main")
 def test_a_failed_upgrade_does_not_open_a_way_round_the_policy(gateway):
     container = gateway.sleeper()
     made = gateway.api.post(f"/containers/{container}/exec", {"Cmd": ["true"]}).json()
@@ -89,7 +88,7 @@ def test_a_failed_upgrade_does_not_open_a_way_round_the_policy(gateway):
     assert not gateway.tap.find(path="system/df")
 
 
-@pytest.mark.engines(*CURRENT)
+@pytest.mark.engines("main")
 def test_pipelining_keeps_order(gateway):
     requests = [
         "HEAD /_ping HTTP/1.1\r\n\r\n",
@@ -108,7 +107,7 @@ def test_pipelining_keeps_order(gateway):
     assert answers[4].endswith(b"\r\n\r\nOK")
 
 
-@pytest.mark.engines(*CURRENT)
+@pytest.mark.engines("main")
 def test_expect_and_chunks(gateway):
     name = unique()
     body = json.dumps({"Name": name}).encode()
@@ -128,7 +127,7 @@ def test_expect_and_chunks(gateway):
         assert read_all(connection).startswith(b"HTTP/1.1 403 ")
 
 
-@pytest.mark.engines(*CURRENT)
+@pytest.mark.engines("main")
 def test_quiet_streams_outlast_the_backend_timeout(make_gateway):
     gateway = make_gateway()
     script = "echo first; while [ ! -e /tmp/go ]; do sleep 0.1; done; echo second; exit 3"
@@ -189,7 +188,7 @@ BAD_INPUT = [
 ]
 
 
-@pytest.mark.engines(*CURRENT)
+@pytest.mark.engines("main")
 def test_bad_input_is_named_and_goes_no_further(gateway):
     for data, status, cause in BAD_INPUT:
         with gateway.tap.sees_nothing("_ping|volumes/create|nothing"):
@@ -199,7 +198,7 @@ def test_bad_input_is_named_and_goes_no_further(gateway):
     assert gateway.api.raw(post(b" " * ((1 << 20) - 2) + b"{}")).status in (200, 201)
 
 
-@pytest.mark.engines(*CURRENT)
+@pytest.mark.engines("main")
 def test_a_form_body_is_not_read_as_query(gateway):
     container = gateway.sleeper()
     form = {"Content-Type": "application/x-www-form-urlencoded"}

@@ -225,7 +225,6 @@ OTHER_BODIES = [
     ("image-reference", LIBPOD + "/pods/create", {"no_infra": True}, {"infra_image": "dir:/"}),
 ]
 
-ROOTFUL = ("docker", "podman4", "podman5")
 
 
 @pytest.fixture(scope="module")
@@ -248,14 +247,13 @@ def assert_rule(gateway, rule, target, bodies):
     assert response.status in (200, 201), response
 
 
-@pytest.mark.engines(*ROOTFUL)
 @pytest.mark.parametrize("rule", DOCKER_CREATES)
 def test_docker_style_create(served, rule):
     bodies = [{"Image": IMAGE, "Cmd": ["true"]} | body for body in DOCKER_CREATES[rule]]
     assert_rule(served, rule, "/containers/create", bodies)
 
 
-@pytest.mark.engines("podman4", "podman5")
+@pytest.mark.engines("podman")
 @pytest.mark.parametrize("rule", LIBPOD_CREATES)
 def test_libpod_create(served, rule):
     base = {"image": IMAGE, "command": ["true"], "netns": namespace("none")}
@@ -264,7 +262,6 @@ def test_libpod_create(served, rule):
     )
 
 
-@pytest.mark.engines(*ROOTFUL)
 def test_other_bodies(served):
     container = served.sleeper()
     for rule, route, *bodies in OTHER_BODIES:
@@ -273,14 +270,13 @@ def test_other_bodies(served):
             assert_rule(served, rule, route.format(container), [name | body for body in bodies])
 
 
-@pytest.mark.engines("docker26", "podman5")
+@pytest.mark.engines("main")
 def test_update(served):
     target = f"/containers/{served.sleeper()}/update"
     bodies = [{"RestartPolicy": {"Name": "no"}}, {"DeviceCgroupRules": ["b *:* rwm"]}]
     assert_rule(served, "devices", target, bodies)
 
 
-@pytest.mark.engines(*ROOTFUL)
 def test_a_name_cannot_pass_for_an_id(served):
     body = {"Image": IMAGE, "Cmd": ["true"]} | host()
     assert_refused(served, "object-name", "/containers/create?name=0123456789ab", body)
@@ -311,7 +307,6 @@ PODMAN_FLAGS = [
 ]
 
 
-@pytest.mark.engines(*ROOTFUL)
 def test_everyday_flags_are_not_refused(served):
     for client in served.engine.clients:
         for flags in COMMON_FLAGS + (PODMAN_FLAGS if client == "podman" else []):

@@ -9,7 +9,6 @@ import pytest
 
 from harness import IMAGE, OWNER_LABEL, unique, wait_for
 
-ROOTFUL = ("docker", "podman4", "podman5")
 MKNOD, SYS_PTRACE = 1 << 27, 1 << 19
 CAPABILITIES = ("awk", "/CapEff/ {print $2}", "/proc/self/status")
 
@@ -43,7 +42,6 @@ def commit_image(engine, changes, *, names=1):
     return name
 
 
-@pytest.mark.engines(*ROOTFUL)
 def test_published_ports_stay_on_loopback(served):
     image = commit_image(served.engine, ["EXPOSE 82"]) + ":0"
     for client in clients(served):
@@ -55,7 +53,6 @@ def test_published_ports_stay_on_loopback(served):
         assert addresses == {f"{number}/tcp": ["127.0.0.1"] for number in (80, 81, 82)}
 
 
-@pytest.mark.engines(*ROOTFUL)
 def test_the_default_network_is_the_projects_own(served):
     for client in clients(served):
         for flags in [], ["--network=bridge"]:
@@ -72,7 +69,7 @@ def test_a_link_still_resolves(served):
     assert "root" in wait_for(lambda: served.docker(*fetch, check=False).out)
 
 
-@pytest.mark.engines("docker26", "podman5")
+@pytest.mark.engines("main")
 def test_several_networks_keep_their_names_and_aliases(served):
     names = [unique("net"), unique("net")]
     for name in names:
@@ -99,7 +96,7 @@ def test_cidfile_works_and_the_engine_never_deletes_it(served):
         assert path.read_text().strip() == container
 
 
-@pytest.mark.engines("podman4", "podman5")
+@pytest.mark.engines("podman")
 def test_the_engines_variables_stay_out(served):
     """The service runs with PATH set, which is what each of these would copy."""
 
@@ -166,7 +163,7 @@ def tar_of(files):
     return archive.getvalue()
 
 
-@pytest.mark.engines("podman4", "podman5")
+@pytest.mark.engines("podman")
 def test_an_images_annotations_never_reach_the_runtime(served):
     harmless = load_image(served, {}, {"org.opencontainers.image.title": "a"})
     active = load_image(served, {}, {"run.oci.hooks.stdout": str(served.outside / "file")})
@@ -179,14 +176,13 @@ def test_an_images_annotations_never_reach_the_runtime(served):
             assert "run.oci" not in served.engine.podman("inspect", result.out).out
 
 
-@pytest.mark.engines("podman4", "podman5")
+@pytest.mark.engines("podman")
 def test_a_pod_without_a_network_does_not_lead_to_the_shared_bridge(served):
     pod = served.podman("pod", "create", "--infra=false").out
     [network] = inspect(served, create(served, "--pod", pod))["NetworkSettings"]["Networks"]
     assert network.startswith("magpie-default-")
 
 
-@pytest.mark.engines(*ROOTFUL)
 def test_an_image_keeps_its_name_and_variables_but_not_our_labels(served):
     labels = [f"LABEL {OWNER_LABEL}=/other", "LABEL org.apache.magpie.internal=/other"]
     name = commit_image(served.engine, ["ENV A=1", "ENV B=1", *labels], names=2)
@@ -200,7 +196,7 @@ def test_an_image_keeps_its_name_and_variables_but_not_our_labels(served):
             assert not config["Labels"]["org.apache.magpie.internal"]
 
 
-@pytest.mark.engines("docker26", "podman5")
+@pytest.mark.engines("main")
 def test_a_grant_works_until_it_is_taken_back(make_gateway):
     gateway = make_gateway("allow: {capabilities: [SYS_PTRACE], devices: [/dev/zero]}")
     flags = ("--network=none", "--cap-add=SYS_PTRACE", "--device=/dev/zero:/dev/granted")
@@ -212,7 +208,7 @@ def test_a_grant_works_until_it_is_taken_back(make_gateway):
         assert gateway.api.post(f"/containers/{container}/start").rule == "cap-add"
 
 
-@pytest.mark.engines("docker26", "podman5")
+@pytest.mark.engines("main")
 def test_limits_are_defaults_and_ceilings(make_gateway):
     gateway = make_gateway("limits: {memory: 64m, cpus: 64, pids: 100}")
     for client in clients(gateway):
@@ -225,7 +221,7 @@ def test_limits_are_defaults_and_ceilings(make_gateway):
                 assert "container-gateway: resource-limit: " in result.stderr, command
 
 
-@pytest.mark.engines("docker26", "podman5")
+@pytest.mark.engines("main")
 def test_commit_blanks_the_owner(served):
     name = f"localhost/{unique('committed')}:1"
     served.docker("commit", create(served, "--network=none"), name)

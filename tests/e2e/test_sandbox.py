@@ -54,7 +54,7 @@ def test_a_large_stream_arrives_whole(session):
     assert result.out.split()[0] == hashlib.sha256(content).hexdigest()
 
 
-@pytest.mark.engines("docker26", "podman5")
+@pytest.mark.engines("main")
 def test_builds_work(session, engine):
     session.gateway.write("app/greeting", "built")
     session.gateway.write("app/Dockerfile", f"FROM {IMAGE}\nCOPY greeting /\nRUN cp /greeting /b\n")
@@ -64,7 +64,7 @@ def test_builds_work(session, engine):
         assert result.out == "built"
 
 
-@pytest.mark.engines("docker26", "podman5")
+@pytest.mark.engines("main")
 def test_a_compose_server_is_on_localhost_for_this_and_later_commands(session):
     service = {"image": IMAGE, "command": SERVE, "ports": ["18080:80"]}
     session.gateway.write("compose.yaml", json.dumps({"services": {"web": service}}))
@@ -84,7 +84,7 @@ def test_a_bound_project_keeps_the_rules_of_the_sandbox(session):
     assert session.run(f"docker exec box sh -c '{script}'; docker kill box >&2").out == "new"
 
 
-@pytest.mark.engines("docker20", "podman4")
+@pytest.mark.engines("old")
 def test_random_ports_and_ranges_are_mirrored(session, engine):
     result = session.run(f"""{FETCH} set -e
         id=$({engine.kind} run -d -p 80 -p 18090-18091:90-91 {IMAGE} {SERVE})
@@ -106,7 +106,7 @@ def test_it_works_where_the_sandbox_hides_the_private_files(session):
     assert result.out == "1"
 
 
-@pytest.mark.engines("docker26", "podman4", "podman5")
+@pytest.mark.engines("main", "podman4")
 def test_the_engine_and_other_ports_stay_out_of_reach(session, other_gateway, engine):
     serve_on_host(engine, 18070)
     other_gateway.sleeper("-p", "18071:80")

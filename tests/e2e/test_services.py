@@ -54,7 +54,7 @@ def test_systemd_accepts_the_units(installed, tmp_path):
     assert "container-gateway" not in result.output
 
 
-@pytest.mark.engines("podman5", "podman5-rootless")
+@pytest.mark.engines("main-podman")
 def test_the_first_connection_starts_the_service(make_gateway, installed):
     gateway = make_gateway(start=False, name="my project")
     gateway.run_dir.mkdir(parents=True, mode=0o700)

@@ -45,7 +45,7 @@ def java_ryuk_request(name, socket):
     }
 
 
-@pytest.mark.engines("docker26", "podman5")
+@pytest.mark.engines("main")
 @pytest.mark.parametrize("socket", ["/var/run/docker.sock", "the gateway's"])
 def test_ryuk_reaps_this_project_only(engine, gateway, other_gateway, socket):
     import_ryuk(gateway)

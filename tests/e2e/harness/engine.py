@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import subprocess
 import threading
 from pathlib import Path
@@ -9,10 +10,28 @@ from pathlib import Path
 from . import process
 from .endpoint import IMAGE, Endpoint
 
-__all__ = ["ENGINES", "IMAGE", "Engine"]
+__all__ = ["ENGINES", "IMAGE", "Engine", "engines_named"]
 
-ENGINES = ("docker20", "docker26", "podman4", "podman5", "podman5-rootless")
+MAIN_DOCKER = ("docker26", "docker28-containerd")
+MAIN_PODMAN = ("podman5", "podman5-rootless")
+GROUPS = {
+    "main": (*MAIN_DOCKER, *MAIN_PODMAN),
+    "main-docker": MAIN_DOCKER,
+    "main-podman": MAIN_PODMAN,
+    "old": ("docker20", "podman4"),
+    "docker": ("docker20", *MAIN_DOCKER),
+    "podman": ("podman4", *MAIN_PODMAN),
+    # Each is a main engine but for its image store or runtime, so few tests name them.
+    "variants": ("docker28", "podman5-crun"),
+}
+ENGINES = tuple(sorted({name for group in GROUPS.values() for name in group}))
 SCRIPT = process.REPOSITORY / "tests/engines"
+
+
+def engines_named(*names):
+    """The engines that these names of engines and groups stand for."""
+    assert set(names) <= {*ENGINES, *GROUPS}, f"unknown engine in {names}"
+    return sorted({engine for name in names for engine in GROUPS.get(name, [name])})
 
 
 class Engine(Endpoint):
@@ -27,6 +46,7 @@ class Engine(Endpoint):
         self.is_docker = self.kind == "docker"
         self.is_podman = self.kind == "podman"
         self.rootless = name.endswith("rootless")
+        self.containerd_store = name.endswith("containerd")
         self.can_pin = name not in ("docker20", "podman4")
         self.clients = ("docker", "podman") if self.is_podman else ("docker",)
         self.socket = self.docker_socket = self.podman_socket = self.directory / "engine.sock"
@@ -47,6 +67,10 @@ class Engine(Endpoint):
             clients = process.tool("docker20") / "usr/bin"
         registry = process.tool("registry") / "usr/bin"
         self.client_path = f"{clients}:{registry}:{process.SYSTEM_PATH}"
+        if other_release := os.environ.get("CONTAINER_GATEWAY_TEST_PROGRAMS"):
+            self.client_path = f"{other_release}:{self.client_path}"
+        version = self.api.get("/version").json()["Version"]
+        self.version = tuple(map(int, re.findall(r"\d+", version)[:3]))
         self.make_home()
 
     def stop(self, signal="TERM"):

@@ -165,8 +165,6 @@ def images(project, client):
     project.write("file", "built")
     project.write("Dockerfile", f"FROM {IMAGE}\nARG WORD\nCOPY file /\nRUN echo $WORD >>/file\n")
     flags = ["--build-arg", "WORD=here", "--label", "a=b", "--no-cache"]
-    if project.engine.rootless:
-        flags += ["--network", "none"]
     cli("build", *flags, "-t", f"{tag}:1", ".")
     assert project.run(f"{tag}:1", "cat", "/file", client=client).out == "builthere"
     cli("tag", f"{tag}:1", f"{tag}:2")
@@ -185,14 +183,12 @@ def images(project, client):
 def pods(project, client):
     cli = functools.partial(project.cli, client=client)
     name = unique("pod")
-    network = ("--network", "none") if project.engine.rootless else ("-p", "18080:80")
-    cli("pod", "create", "--name", name, "--label", "a=b", "--hostname", "shared", *network)
+    cli("pod", "create", "--name", name, "--label", "a=b", "--hostname", "shared", "-p", "18080:80")
     idle = "trap exit TERM; httpd -h /etc; sleep 3600 & wait"
     cli("run", "-d", "--pod", name, "-v", f"{project.project}:/src", IMAGE, "sh", "-c", idle)
     get = ("run", "--rm", "--pod", name, IMAGE, "wget", "-qO-", "127.0.0.1/passwd")
     wait_for(lambda: "root" in cli(*get, check=False).out, "the pod's server")
-    if not project.engine.rootless:
-        assert "root" in project.engine.fetch(18080, "/passwd")
+    assert "root" in project.engine.fetch(18080, "/passwd")
     assert cli("pod", "ps", "--format", "{{.Name}}").out == name
     assert name in cli("pod", "inspect", name).out
     assert name in cli("ps", "--pod").out

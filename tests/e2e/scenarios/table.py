@@ -4,11 +4,9 @@ import functools
 from dataclasses import dataclass
 from typing import Any
 
-from . import cli, compose, libraries
+from harness import engines_named
 
-DOCKER = ("docker20", "docker26")
-PODMAN = ("podman4", "podman5", "podman5-rootless")
-CURRENT = ("docker26", "podman5")
+from . import cli, compose, libraries
 
 
 @dataclass
@@ -21,9 +19,9 @@ class Case:
 
 def _cases():
     command_lines = [
-        ("docker", (*DOCKER, "podman5")),
+        ("docker", engines_named("main", "variants", "docker20")),
         ("old_docker", ("docker26",)),
-        ("podman", PODMAN),
+        ("podman", engines_named("podman", "podman5-crun")),
     ]
     jobs = [cli.create_flags, cli.life_cycle, cli.lists_and_events, cli.volumes, cli.networks]
     jobs += [cli.images, cli.pods]
@@ -32,10 +30,8 @@ def _cases():
             for job in jobs:
                 if job is cli.pods and client != "podman":
                     continue
-                if job is cli.networks and engine.endswith("rootless"):
-                    continue
                 yield Case(client, job.__name__, engine, functools.partial(job, client=client))
-    for engine in CURRENT:
+    for engine in engines_named("main"):
         yield Case("compose", "stack", engine, compose.stack)
         yield Case("docker_py", "script", engine, libraries.docker_py)
         yield Case("testcontainers", "script", engine, libraries.testcontainers)
