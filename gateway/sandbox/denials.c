@@ -23,6 +23,7 @@ typedef struct {
     const SettingsFile *file;
     Denials *denials;
     const char *problem;
+    bool managed_reads_only;
 } Collector;
 
 static void complain(Collector *collector, const char *cause) {
@@ -137,10 +138,12 @@ static void add_rule(Collector *collector, const char *rule) {
 static const Json *typed(Collector *collector, const Json *value, JsonType type, const char *name) {
     if (json_is(value, type))
         return value;
-    const char *wanted = type == JSON_OBJECT ? "an object" : "a string";
+    static const char *const wanted[] = {[JSON_BOOL] = "true or false",
+                                         [JSON_STRING] = "a string",
+                                         [JSON_ARRAY] = "a list",
+                                         [JSON_OBJECT] = "an object"};
     if (value && value->type != JSON_NULL)
-        complain(collector, arena_format(collector->arena, "%s must be %s", name,
-                                         type == JSON_ARRAY ? "a list" : wanted));
+        complain(collector, arena_format(collector->arena, "%s must be %s", name, wanted[type]));
     return NULL;
 }
 
@@ -169,7 +172,8 @@ static void collect_file(Collector *collector) {
     const Json *filesystem = member(collector, sandbox, "filesystem", JSON_OBJECT);
     add_sandbox_paths(collector, &denials->read, filesystem, "denyRead");
     add_sandbox_paths(collector, &denials->write, filesystem, "denyWrite");
-    add_sandbox_paths(collector, &denials->reopened, filesystem, "allowRead");
+    if (collector->file->managed || !collector->managed_reads_only)
+        add_sandbox_paths(collector, &denials->reopened, filesystem, "allowRead");
 
     const Json *credentials = member(collector, sandbox, "credentials", JSON_OBJECT);
     JSON_EACH(entry, member(collector, credentials, "files", JSON_ARRAY)) {
@@ -189,6 +193,11 @@ bool denials_collect(Arena *arena, const Settings *settings, Denials *denials,
                      const char **problem) {
     *denials = (Denials){0};
     Collector collector = {.arena = arena, .settings = settings, .denials = denials};
+    LIST_EACH(collector.file, settings->files)
+        if (collector.file->managed)
+            collector.managed_reads_only |= json_is_true(
+                member(&collector, JSON_AT(collector.file->content, "sandbox", "filesystem"),
+                       "allowManagedReadPathsOnly", JSON_BOOL));
     LIST_EACH(collector.file, settings->files)
         collect_file(&collector);
     *problem = arena->failed ? "out of memory" : collector.problem;

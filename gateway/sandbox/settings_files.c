@@ -102,6 +102,7 @@ bool settings_load(Arena *arena, const char *home, const char *root, Settings *s
     strings_add(arena, &paths, path_join(arena, user, "settings.json"));
     strings_add(arena, &paths, path_join(arena, root, ".claude/settings.json"));
     strings_add(arena, &paths, path_join(arena, root, ".claude/settings.local.json"));
+    size_t first_managed = paths.count;
     list_managed(arena, &paths, problem);
 
     SettingsFile **link = &settings->files;
@@ -110,7 +111,7 @@ bool settings_load(Arena *arena, const char *home, const char *root, Settings *s
         SettingsFile *file = json_first(content) ? arena_alloc(arena, sizeof *file) : NULL;
         if (!file)
             continue;
-        *file = (SettingsFile){paths.items[i], i == 0 ? user : root, content};
+        *file = (SettingsFile){paths.items[i], i == 0 ? user : root, content, i >= first_managed};
         *link = file;
         link = &file->next;
     }

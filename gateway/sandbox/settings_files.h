@@ -11,6 +11,7 @@ typedef struct SettingsFile {
     const char *path;
     const char *anchor; /* what its relative paths start from */
     Json *content;      /* an object */
+    bool managed;       /* an administrator's */
     struct SettingsFile *next;
 } SettingsFile;
 
