@@ -42,6 +42,7 @@ struct Gateway {
     size_t connections, partial_requests;
     uint64_t last_active; /* uv_now when a connection last ended */
     struct Objects *objects;
+    struct Archives *archives;
     struct Binds *binds;
     struct Images *images;
     struct Builds *builds;

@@ -4,6 +4,7 @@ gateway_dependencies = [backends]
 subdir('state')
 subdir('relay')
 subdir('objects')
+subdir('archives')
 subdir('binds')
 subdir('images')
 subdir('buildkit')

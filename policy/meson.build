@@ -1,4 +1,4 @@
-policy_sources = files('judge.c', 'project.c')
+policy_sources = files('flaws.c', 'judge.c', 'project.c')
 policy_dependencies = [yajl, libyaml]
 
 subdir('base')

@@ -182,7 +182,9 @@ int engine_ask(Engine *engine, Arena *arena, const char *method, const char *pat
         *answer = error || !reply.body.length ? NULL : json_parse_reply(arena, reply.body);
     if (error || arena->failed)
         return error ? error : -ENOMEM;
-    return reply.status;
+    /* Callers would take a missing answer for "not running", "no labels" or an empty list. */
+    bool garbled = answer && !*answer && reply.status == 200 && text_equals(method, "GET");
+    return garbled ? -EBADMSG : reply.status;
 }
 
 const char *engine_complaint(Arena *arena, int status, const Json *answer) {
@@ -194,6 +196,8 @@ const char *engine_complaint(Arena *arena, int status, const Json *answer) {
         return "it closed the connection";
     case -EPROTO:
         return "its answer is not valid HTTP";
+    case -EBADMSG:
+        return "its answer is not the JSON that was expected";
     case -EMSGSIZE:
         return "its answer is too large";
     default:

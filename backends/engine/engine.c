@@ -69,6 +69,9 @@ static const char *examine(Engine *candidate, Arena *arena) {
         return engine_complaint(arena, status, info);
     JSON_EACH(option, json_get(info, "SecurityOptions"))
         candidate->traits.rootless |= text_equals(json_text(option), "name=rootless");
+    JSON_EACH(pair, json_get(info, "DriverStatus"))
+        candidate->traits.containerd_store |=
+            text_starts(json_text(pair->last), "io.containerd.snapshotter.");
     return NULL;
 }
 

@@ -271,3 +271,26 @@ void task_unlock(TaskLock **held) {
     /* From the loop, so that unlocking is not a point where other tasks run. */
     uv_timer_start(&next->timer, on_turn, 0, 0);
 }
+
+typedef struct TaskWaiter {
+    Task *task;
+    struct TaskWaiter *next;
+} TaskWaiter;
+
+bool task_await(TaskSignal *signal, uint64_t timeout) {
+    TaskWaiter waiter = {tasks.current, signal->first};
+    signal->first = &waiter;
+    bool woken = task_wait(timeout);
+    TaskWaiter **link = &signal->first;
+    while (*link && *link != &waiter)
+        link = &(*link)->next;
+    if (*link)
+        *link = waiter.next;
+    return woken;
+}
+
+void task_broadcast(TaskSignal *signal) {
+    for (const TaskWaiter *waiter = signal->first; waiter; waiter = waiter->next)
+        uv_timer_start(&waiter->task->timer, on_turn, 0, 0);
+    signal->first = NULL;
+}

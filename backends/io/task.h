@@ -43,3 +43,13 @@ typedef struct {
 TaskLock *task_lock(TaskLock *lock);
 /* Does nothing for a NULL *@held, and leaves it NULL. */
 void task_unlock(TaskLock **held);
+
+/* Lets tasks wait for shared state to change. Zeroed has no waiters. */
+typedef struct {
+    struct TaskWaiter *first;
+} TaskSignal;
+
+/* Until task_broadcast (true) or the time-out (false). Test the state again afterwards. */
+bool task_await(TaskSignal *signal, uint64_t timeout);
+/* The waiters go on from the loop, not inside this call. */
+void task_broadcast(TaskSignal *signal);

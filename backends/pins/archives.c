@@ -15,21 +15,6 @@ typedef struct {
         link[NAME_SIZE], magic[6], version[2];
 } TarHeader;
 
-#define LITERAL(text)                                                                              \
-    { text, sizeof(text) - 1 }
-
-/* Each format lets streams follow one another; these are streams of no bytes. */
-static const struct {
-    size_t magic_length;
-    Bytes stream;
-} empty_streams[] = {
-    {3, LITERAL("\x1f\x8b\x08\0\0\0\0\0\0\x03\x03\0\0\0\0\0\0\0\0\0")},
-    {3, LITERAL("BZh9\x17\x72\x45\x38\x50\x90\0\0\0\0")},
-    {6, LITERAL("\xfd\x37\x7a\x58\x5a\0\0\x04\xe6\xd6\xb4\x46\0\0\0\0\x1c\xdf\x44\x21\x1f\xb6\xf3"
-                "\x7d\x01\0\0\0\0\x04\x59\x5a")},
-    {4, LITERAL("\x28\xb5\x2f\xfd\x20\0\x01\0\0")},
-};
-
 /* @block is zeroed, and the names fit. */
 static void write_header(char *block, char type, const char *name, const char *link,
                          unsigned size) {
@@ -48,19 +33,10 @@ static void write_header(char *block, char type, const char *name, const char *l
     snprintf(header->checksum, sizeof header->checksum, "%06o", sum & 0777777);
 }
 
-Bytes pins_padding(Arena *arena, Bytes start) {
+Bytes pins_padding(Arena *arena) {
     char *padding = arena_alloc(arena, BLOCK + COMMENT_SIZE);
     if (!padding)
         return (Bytes){0};
-    for (size_t i = 0; i < COUNT(empty_streams); i++) {
-        Bytes stream = empty_streams[i].stream;
-        size_t magic = empty_streams[i].magic_length, length = 0;
-        if (start.length < magic || memcmp(start.data, stream.data, magic) != 0)
-            continue;
-        for (; length + stream.length <= COMMENT_SIZE; length += stream.length)
-            memcpy(padding + length, stream.data, stream.length);
-        return (Bytes){padding, length};
-    }
     /* A PAX global header with one long comment. */
     write_header(padding, 'g', "pax_global_header", "", COMMENT_SIZE);
     int key = snprintf(padding + BLOCK, COMMENT_SIZE, "%d comment=", COMMENT_SIZE);

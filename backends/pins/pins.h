@@ -45,15 +45,14 @@ void pins_remove_container(Engine *engine, const char *id);
 void pins_tidy(Engine *engine, const Project *project);
 
 /* Sets *@link to the first of @paths that is a symbolic link in @image, and *@leads_to to where
- * it leads; or *@link to NULL. */
-bool pins_probe_image(Pinning *pinning, const char *image, const Strings *paths, const char **link,
-                      const char **leads_to);
+ * it leads; or *@link to NULL. @variant, if any, is a container's ImageManifestDescriptor. */
+bool pins_probe_image(Pinning *pinning, const char *image, const Json *variant,
+                      const Strings *paths, const char **link, const char **leads_to);
 /* The same for a container's own file system, without its mounts. It costs a commit. */
 bool pins_probe_container(Pinning *pinning, const char *id, const Strings *paths, const char **link,
                           const char **leads_to);
 
-/* Bytes that an engine reads as nothing, however often they come before an archive that begins
- * with @start. */
-Bytes pins_padding(Arena *arena, Bytes start);
+/* Bytes that an engine reads as nothing, however often they come before an archive. */
+Bytes pins_padding(Arena *arena);
 /* An archive that holds one symbolic link; empty if a name is too long for it. */
 Bytes pins_link_archive(Arena *arena, const char *path, const char *leads_to);

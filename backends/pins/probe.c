@@ -3,6 +3,7 @@
 
 #include "policy/base/path.h"
 #include "policy/base/url.h"
+#include "policy/images/platform.h"
 
 #include <sodium.h>
 #include <string.h>
@@ -42,8 +43,19 @@ static bool read_link(Pinning *pinning, const char *path, const char **leads_to)
     return true;
 }
 
-bool pins_probe_image(Pinning *pinning, const char *image, const Strings *paths, const char **link,
-                      const char **leads_to) {
+/* An index can hold two variants for one platform. */
+static bool has_variant(Pinning *pinning, const Json *variant) {
+    const char *path = arena_format(pinning->judge->arena, "/containers/%s/json", pinning->helper);
+    const Json *helper = pinning_ask(pinning, "check the mount targets", "GET", path, NULL);
+    return text_equals(json_text(JSON_AT(helper, "ImageManifestDescriptor", "digest")),
+                       json_text_or(json_get(variant, "digest"), "")) ||
+           judge_fail(pinning->judge, 409,
+                      "the image has several variants for the container's platform; create the "
+                      "container again");
+}
+
+bool pins_probe_image(Pinning *pinning, const char *image, const Json *variant,
+                      const Strings *paths, const char **link, const char **leads_to) {
     Arena *arena = pinning->judge->arena;
     Json *body = json_new(arena, JSON_OBJECT), *labels = pinning_labels(pinning);
     json_set_string(arena, labels, LABEL_ROOT, "");
@@ -53,12 +65,15 @@ bool pins_probe_image(Pinning *pinning, const char *image, const Strings *paths,
     json_push(json_ensure(arena, body, "Entrypoint", JSON_ARRAY), json_new_string(arena, "/none"));
     json_set_string(arena, json_ensure(arena, body, "HostConfig", JSON_OBJECT), "NetworkMode",
                     "none");
-    const Json *made =
-        pinning_ask(pinning, "check the mount targets", "POST", "/containers/create", body);
+    const Json *platform = json_get(variant, "platform");
+    const char *path =
+        arena_format(arena, "/containers/create?platform=%s",
+                     platform ? url_escaped(arena, platform_spell(arena, platform)) : "");
+    const Json *made = pinning_ask(pinning, "check the mount targets", "POST", path, body);
     if (!made)
         return false;
     pinning->helper = url_escaped(arena, json_text_or(json_get(made, "Id"), "-"));
-    bool answered = true;
+    bool answered = !variant || has_variant(pinning, variant);
     *link = *leads_to = NULL;
     for (size_t i = 0; answered && !*link && i < paths->count; i++) {
         answered = read_link(pinning, paths->items[i], leads_to);
@@ -84,7 +99,7 @@ bool pins_probe_container(Pinning *pinning, const char *id, const Strings *paths
     if (!image)
         return judge_fail(pinning->judge, 502, "cannot check the mount targets: %s",
                           engine_complaint(arena, error ? error : reply.status, answer));
-    bool answered = pins_probe_image(pinning, image, paths, link, leads_to);
+    bool answered = pins_probe_image(pinning, image, NULL, paths, link, leads_to);
     engine_ask(pinning->engine, arena, "DELETE",
                arena_format(arena, "/images/%s?noprune=true", url_escaped(arena, image)), NULL,
                NULL);

@@ -34,7 +34,7 @@ int binds_open(Gateway *gateway) {
     binds->scanner = scanner_new();
     if (arena->failed || !binds->scanner)
         return -ENOMEM;
-    binds->used = access(binds->hold_directories, F_OK) == 0;
+    binds->used = access(binds->hold_directories, F_OK) == 0 || errno != ENOENT;
     hold_disarm_all(binds);
     placeholders_load(binds);
     int error = access(binds->nested_directory, F_OK) == 0 ? nested_open(binds) : 0;
@@ -192,6 +192,11 @@ bool binds_busy(const Gateway *gateway) {
         if (tracked->hold && !tracked->unreachable)
             return true;
     return false;
+}
+
+bool binds_keep_paused(const Gateway *gateway, const Engine *engine, const char *id) {
+    const Tracked *tracked = tracked_find(gateway->binds, engine, id);
+    return tracked && tracked->lost;
 }
 
 void binds_show_as_asked(Exchange *exchange, Json *container) {

@@ -10,6 +10,8 @@ void binds_reloaded(Gateway *gateway);
 void binds_engine_found(Gateway *gateway, Engine *engine);
 /* Whether a guarded container runs. */
 bool binds_busy(const Gateway *gateway);
+/* Whether the container has lost a guard, and so must not run. */
+bool binds_keep_paused(const Gateway *gateway, const Engine *engine, const char *id);
 
 /* Judges findings' binds, volumes_from and asked_privileged. It changes nothing on the host or the
  * engine, and runs before any other step of a container or pod create does. */

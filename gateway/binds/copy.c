@@ -1,26 +1,31 @@
 #include "gateway/binds/copy.h"
 
+#include "gateway/archives/freeze.h"
+#include "gateway/archives/upload.h"
 #include "gateway/binds/foreign.h"
 #include "gateway/binds/nested.h"
 #include "gateway/binds/targets.h"
 #include "policy/base/path.h"
+#include "policy/flaws.h"
 
 enum {
     /* More than a socket holds: once the engine has taken this much, its mounts are fixed. */
-    PADDING_SIZE = 1024 * 1024,
-    MAGIC_MAX = 6
+    PADDING_SIZE = 1024 * 1024
 };
 
 typedef struct {
     Exchange *exchange;
+    const char *id;
     Json *inspect;
+    Freeze freeze;
     Tracked *tracked; /* NULL for a container without project binds */
-    Hold *hold;       /* armed, where the engine mounts afresh for a copy */
+    Hold *hold;       /* armed by copy_begin, where the engine mounts afresh for a copy */
 } Copy;
 
 static void copy_end(Copy *copy) {
     hold_free(&copy->hold);
     tracked_leave(&copy->tracked);
+    freeze_end(&copy->freeze);
 }
 
 /* The engine would not reach the bind anyway: see pins_root_link. This says why. */
@@ -57,11 +62,17 @@ static bool hold_for_copy(Copy *copy) {
            hold_watch(copy->hold, judge) && hold_arm(copy->hold, judge);
 }
 
-static bool copy_begin(Copy *copy, const char *id, const char *path) {
+static bool inspect_anew(Copy *copy) {
+    Exchange *exchange = copy->exchange;
+    return exchange_fetch(exchange, arena_format(exchange->arena, "/containers/%s/json", copy->id),
+                          &copy->inspect);
+}
+
+/* What can be decided before any lock is taken. It leaves a hold if there are project binds. */
+static bool copy_judge(Copy *copy) {
     Exchange *exchange = copy->exchange;
     Binds *binds = exchange->gateway->binds;
-    if (!exchange_fetch(exchange, arena_format(exchange->arena, "/containers/%s/json", id),
-                        &copy->inspect))
+    if (!inspect_anew(copy))
         return false;
     const char *label = foreign_own_label(exchange, copy->inspect);
     if (!label)
@@ -69,14 +80,23 @@ static bool copy_begin(Copy *copy, const char *id, const char *path) {
     if (!(copy->hold = hold_new(binds, &exchange->judge, label)) ||
         !nested_serve(binds, &exchange->judge, &copy->hold->plan))
         return false;
-    if (!copy->hold->plan.hold) {
+    if (!copy->hold->plan.hold)
         hold_free(&copy->hold);
-        return true;
-    }
+    return !copy->hold || !plan_find(&copy->hold->plan, ROLE_BIND) ||
+           flaw_admit(&exchange->judge, FLAW_HOST_MOUNT_RACE,
+                      "use the bind's folder, or pipe the files through exec");
+}
+
+static bool enter(Copy *copy, const char *path) {
+    Exchange *exchange = copy->exchange;
+    Binds *binds = exchange->gateway->binds;
     binds_await_reconciled(binds);
-    if (!(copy->tracked = tracked_enter(binds, exchange->engine, id)))
+    if (!(copy->tracked = tracked_enter(binds, exchange->engine, copy->id)))
         return judge_fail(&exchange->judge, 503, "out of memory");
     copy->tracked->handled = true;
+    /* It may have started or stopped while the archive arrived. A freeze has seen to that. */
+    if (!copy->freeze.target && !inspect_anew(copy))
+        return false;
     if (!pins_mounts_ahead(exchange->judge.engine))
         return hold_for_copy(copy);
     /* The lock stays, so that no start arms the hold under the copy. */
@@ -85,35 +105,30 @@ static bool copy_begin(Copy *copy, const char *id, const char *path) {
     return allowed;
 }
 
+/* After it the engine may mount. */
+static bool copy_begin(Copy *copy, const char *path, bool receiving) {
+    return freeze_begin(&copy->freeze, copy->exchange, &copy->inspect, receiving) &&
+           (!copy->hold || enter(copy, path)) && freeze_pause(&copy->freeze, copy->inspect);
+}
+
 /* Once the engine has its mounts. */
 static bool confirm(Copy *copy) {
     Exchange *exchange = copy->exchange;
-    if (!copy->hold)
-        return true;
-    return hold_confirm(copy->hold, &exchange->judge) &&
-           targets_confirm(exchange, copy->hold, copy->inspect);
+    return !copy->hold || (hold_confirm(copy->hold, &exchange->judge) &&
+                           targets_confirm(exchange, copy->hold, copy->inspect));
 }
 
 /* No byte of the archive goes before the mounts are known to be right. False also if the engine
  * has stopped reading, and then without a verdict. */
-static bool send_first(Copy *copy, Call *call, Bytes first) {
-    Bytes padding = copy->hold ? pins_padding(copy->exchange->arena, first) : (Bytes){0};
+static bool await_mounts(Copy *copy, Call *call) {
+    Bytes padding =
+        copy->hold || copy->freeze.turn ? pins_padding(copy->exchange->arena) : (Bytes){0};
     if (copy->exchange->arena->failed)
         return judge_fail(&copy->exchange->judge, 503, "out of memory");
     bool reading = true;
     for (size_t sent = 0; reading && padding.length && sent < PADDING_SIZE; sent += padding.length)
         reading = call_write(call, padding) == 0;
-    return confirm(copy) && reading && (!first.length || call_write(call, first) == 0);
-}
-
-/* Also when the client has gone: the placeholders and the lock must outlast the engine's work. */
-static bool await_engine(Copy *copy, Call *call, Reply *reply) {
-    Exchange *exchange = copy->exchange;
-    call->upload_cut |= exchange->judge.verdict.status != 0;
-    int error = call_read_head(call, exchange->arena, reply);
-    if (!error)
-        error = call_read_rest(call, exchange->arena, reply);
-    return !exchange->judge.verdict.status && (!error || exchange_engine_failed(exchange, error));
+    return confirm(copy) && reading;
 }
 
 /* Removing a placeholder on the host would drop its guard from the engine's view as well. */
@@ -124,41 +139,92 @@ static bool guards_stand(const Copy *copy) {
                         "%s was replaced or removed during the copy; try again", lost->path);
 }
 
-static bool copy_in(Copy *copy) {
+static bool judge_owner_lookup(const Copy *copy) {
     Exchange *exchange = copy->exchange;
-    Text first = {.arena = exchange->arena};
-    Bytes piece;
-    int more = exchange->upload ? 1 : 0;
-    while (more > 0 && first.length < MAGIC_MAX && !exchange->arena->failed &&
-           (more = exchange_read_upload(exchange, &piece)) > 0)
-        text_add_bytes(&first, piece);
-    if (more < 0 || !exchange_send_head(exchange, HTTP_CHUNKED))
+    return !text_equals(pairs_get(&exchange->request.query, "copyUIDGID"), "true") ||
+           json_is_empty(JSON_AT(copy->inspect, "Config", "User")) ||
+           flaw_admit(&exchange->judge, FLAW_OWNER_LOOKUP, "copy without -a, and chown by exec");
+}
+
+/* The engine's reply is awaited also when the client has gone: the placeholders, the lock and the
+ * pause must outlast its work. */
+static bool send_archive(Copy *copy, Upload *upload, const char *path, Reply *reply) {
+    Exchange *exchange = copy->exchange;
+    if (!copy_begin(copy, path, true) || !exchange_send_head(exchange, HTTP_CHUNKED))
         return false;
-    copy->tracked->pristine = false;
-    copy->tracked->copied_into = true;
-    bool going = send_first(copy, exchange->call, text_bytes(&first));
-    while (going && more > 0 && (more = exchange_read_upload(exchange, &piece)) > 0)
+    if (copy->tracked) {
+        copy->tracked->pristine = false;
+        copy->tracked->copied_into = true;
+    }
+    bool going = await_mounts(copy, exchange->call);
+    if (going)
+        freeze_mounted(&copy->freeze);
+    for (Bytes piece; going && upload_read(upload, &piece) > 0;)
         going = guards_stand(copy) && call_write(exchange->call, piece) == 0;
+    return upload_await_reply(exchange, exchange->call, reply);
+}
+
+static bool copy_in(Copy *copy, const char *path) {
+    Exchange *exchange = copy->exchange;
+    bool reaches_host = copy->hold || exchange->shared;
+    /* A slow client must not keep a container locked or paused. */
+    bool whole = reaches_host || freeze_will_pause(exchange, copy->inspect);
+    SCOPED(upload_close) Upload upload = {0};
     Reply reply;
-    bool answered = await_engine(copy, exchange->call, &reply);
+    bool answered = judge_owner_lookup(copy) &&
+                    upload_open(&upload, exchange,
+                                reaches_host ? TAR_MODE_HOST_FILES : TAR_MODE_FILES, whole) &&
+                    send_archive(copy, &upload, path, &reply);
+    /* Before the upload is closed, which may wait for the client. */
     copy_end(copy);
     return answered && exchange_answer(exchange, &reply);
 }
 
+static int read_download(void *call, Bytes *piece) {
+    return http_read_body(&((Call *)call)->reader, piece, WAIT_FOREVER);
+}
+
+/* A slow client must not keep the user's container paused. */
+static bool answer_from_spool(Copy *copy, const Reply *reply) {
+    Exchange *exchange = copy->exchange;
+    SCOPED(spool_close) Spool spool = {0};
+    freeze_mounted(&copy->freeze);
+    bool whole = spool_take(&spool, exchange, read_download, exchange->call);
+    call_close(exchange->call);
+    copy_end(copy);
+    if (!whole || !exchange_begin(exchange, reply))
+        return false;
+    int result = 0;
+    for (Bytes piece; (result = spool_read(&spool, &piece)) > 0 && exchange_write(exchange, piece);)
+        continue;
+    return result == 0;
+}
+
+static bool copy_out(Copy *copy, const char *path) {
+    Exchange *exchange = copy->exchange;
+    Reply reply;
+    if (!copy_begin(copy, path, false) || !exchange_send_head(exchange, 0))
+        return false;
+    /* The head comes after the mounts. It is awaited also when the client has gone. */
+    int error = call_read_head(exchange->call, exchange->arena, &reply);
+    if (error)
+        return exchange_engine_failed(exchange, error);
+    bool sending = reply.status == 200 && text_equals(exchange->request.method, "GET");
+    bool answered = confirm(copy);
+    if (answered && sending && exchange->shared && freeze_will_pause(exchange, copy->inspect))
+        return answer_from_spool(copy, &reply);
+    answered = answered && exchange_hand_over(exchange, &reply);
+    if (sending)
+        freeze_end_later(&copy->freeze);
+    return answered;
+}
+
 bool binds_archive(Exchange *exchange) {
     const Request *request = &exchange->request;
-    SCOPED(copy_end) Copy copy = {.exchange = exchange};
+    SCOPED(copy_end) Copy copy = {.exchange = exchange, .id = request->name};
     const char *path = pairs_get(&request->query, "path");
-    if (!copy_begin(&copy, request->name, path ? path : ""))
-        return false;
-    if (!copy.tracked)
-        return exchange_relay(exchange);
-    if (text_equals(request->method, "PUT"))
-        return copy_in(&copy);
-    /* The reply's head comes after the mounts. */
-    Reply reply;
-    return exchange_open(exchange, &reply) && confirm(&copy) &&
-           exchange_hand_over(exchange, &reply);
+    return copy_judge(&copy) &&
+           (text_equals(request->method, "PUT") ? copy_in : copy_out)(&copy, path ? path : "");
 }
 
 Bytes copy_link_archive(Arena *arena, const Mount *socket) {
@@ -168,8 +234,8 @@ Bytes copy_link_archive(Arena *arena, const Mount *socket) {
 
 bool copy_plant_link(Exchange *exchange, const char *id, const Mount *socket) {
     Arena *arena = exchange->arena;
-    SCOPED(copy_end) Copy copy = {.exchange = exchange};
-    if (!copy_begin(&copy, id, "/"))
+    SCOPED(copy_end) Copy copy = {.exchange = exchange, .id = id, .freeze.fresh = true};
+    if (!copy_judge(&copy) || !copy_begin(&copy, "/", true))
         return false;
     const char *path =
         arena_format(arena, "/containers/%s/archive?path=/&noOverwriteDirNonDir=true", id);
@@ -180,9 +246,10 @@ bool copy_plant_link(Exchange *exchange, const char *id, const Mount *socket) {
     int error = call_open(&call, exchange->engine, arena, &request);
     if (error)
         return exchange_engine_failed(exchange, error);
-    send_first(&copy, &call, copy_link_archive(arena, socket));
+    if (await_mounts(&copy, &call))
+        (void)call_write(&call, copy_link_archive(arena, socket));
     Reply reply;
-    return await_engine(&copy, &call, &reply) &&
+    return upload_await_reply(exchange, &call, &reply) &&
            (reply.status == 200 ||
             exchange_complain(exchange, reply.status, json_parse_reply(arena, reply.body)));
 }

@@ -1,4 +1,4 @@
-/* Copies to and from containers with binds. */
+/* Copies to and from containers. */
 #pragma once
 
 #include "gateway/binds/tracked.h"

@@ -6,6 +6,7 @@
 #include "gateway/binds/placeholders.h"
 #include "gateway/binds/survey.h"
 #include "policy/base/path.h"
+#include "policy/flaws.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -44,6 +45,10 @@ static bool can_link_socket(Exchange *exchange, const Plan *plan, const Mount *s
         json_is_true(json_get(body, "read_only_filesystem")) ||
         text_starts(socket->target, "/dev/") || plan_above(plan, socket) ||
         !copy_link_archive(exchange->arena, socket).length)
+        return false;
+    /* The link goes in by a copy, for which no other container is paused. */
+    if ((plan_find(plan, ROLE_BIND) && flaw_stands(&exchange->judge, FLAW_HOST_MOUNT_RACE)) ||
+        (plan_find(plan, ROLE_VOLUME) && flaw_needing_freeze(&exchange->judge) != FLAW_COUNT))
         return false;
     const Mount *mount;
     LIST_EACH(mount, plan->first)

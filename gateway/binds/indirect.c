@@ -16,6 +16,7 @@ static bool post(Exchange *exchange, const char *kind, const char *id, const cha
     EngineRequest request = {.method = "POST",
                              .target = engine_target(exchange->engine, exchange->arena, path),
                              .patient = true};
+    exchange_note_change(exchange);
     int error = engine_call(exchange->engine, exchange->arena, &request, reply);
     return !error || exchange_engine_failed(exchange, error);
 }

@@ -3,6 +3,7 @@
 #include "gateway/state/files.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -30,39 +31,49 @@ static const char *unescape(Arena *arena, const char *field) {
     return text;
 }
 
-/* Returns the whole table, or "". */
-static const char *add_points(Arena *arena, const char *pid, Strings *points) {
-    Bytes table;
-    if (file_read(arena, AT_FDCWD, arena_format(arena, "/proc/%s/mountinfo", pid), 0, TABLE_MAX,
-                  &table) < 0)
-        return "";
-    Strings lines = strings_split(arena, table.data, '\n');
+/* Gives the whole table too. Returns 0 or negative errno. */
+static int add_points(Arena *arena, const char *pid, Strings *points, Bytes *table) {
+    int error = file_read(arena, AT_FDCWD, arena_format(arena, "/proc/%s/mountinfo", pid), 0,
+                          TABLE_MAX, table);
+    if (error)
+        return error;
+    Strings lines = strings_split(arena, table->data, '\n');
     for (size_t i = 0; i < lines.count; i++) {
         Strings fields = strings_split(arena, lines.items[i], ' ');
         if (fields.count > MOUNT_POINT_FIELD)
             strings_add(arena, points, unescape(arena, fields.items[MOUNT_POINT_FIELD]));
     }
-    return table.data;
+    return 0;
 }
 
 bool mountinfo_of_container(Arena *arena, int64_t pid, const Plan *plan, Strings *points) {
     *points = (Strings){0};
-    const char *table = add_points(arena, arena_format(arena, "%" PRId64, pid), points);
-    return plan->hold && strstr(table, plan->hold) && !arena->failed;
+    Bytes table;
+    return add_points(arena, arena_format(arena, "%" PRId64, pid), points, &table) == 0 &&
+           plan->hold && strstr(table.data, plan->hold) && !arena->failed;
 }
 
-Strings mountinfo_of_sandboxes(Arena *arena) {
-    Strings points = {0};
+/* A process that has ended, or that is another user's, holds no sandbox of ours. */
+static bool is_harmless(int error) {
+    return !error || error == -ENOENT || error == -ESRCH || error == -EINVAL || error == -EACCES ||
+           error == -EPERM;
+}
+
+bool mountinfo_of_sandboxes(Arena *arena, Strings *points) {
+    *points = (Strings){0};
     DIR *processes = opendir("/proc");
-    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
-        Bytes command;
-        if (text_made_of(entry->d_name, TEXT_DIGITS) &&
-            file_read(arena, dirfd(processes), arena_format(arena, "%s/comm", entry->d_name), 0,
-                      COMMAND_NAME_MAX, &command) == 0 &&
-            text_equals(command.data, "bwrap\n"))
-            add_points(arena, entry->d_name, &points);
+    if (!processes)
+        return errno == ENOENT;
+    int error = 0;
+    for (const struct dirent *entry; is_harmless(error) && (entry = readdir(processes));) {
+        Bytes text;
+        if (!text_made_of(entry->d_name, TEXT_DIGITS))
+            continue;
+        error = file_read(arena, dirfd(processes), arena_format(arena, "%s/comm", entry->d_name), 0,
+                          COMMAND_NAME_MAX, &text);
+        if (!error && text_equals(text.data, "bwrap\n"))
+            error = add_points(arena, entry->d_name, points, &text);
     }
-    if (processes)
-        closedir(processes);
-    return points;
+    closedir(processes);
+    return is_harmless(error) && !arena->failed;
 }

@@ -179,8 +179,8 @@ static int overwrite(const char *path, const char *content) {
 
 static bool is_sandboxes(const char *path) {
     SCOPED(arena_deinit) Arena arena = {0};
-    Strings points = mountinfo_of_sandboxes(&arena);
-    return strings_have(&points, path);
+    Strings points;
+    return mountinfo_of_sandboxes(&arena, &points) && strings_have(&points, path);
 }
 
 static bool is_empty_directory(const char *path) {
@@ -286,15 +286,15 @@ void placeholders_release(Binds *binds) {
             return;
     SCOPED(arena_deinit) Arena arena = {0};
     Strings sandboxed = {0};
-    bool looked = false, changed = false, waiting = false;
+    bool looked = false, known = false, changed = false, waiting = false;
     for (Placeholder **link = &binds->placeholders, *placeholder; (placeholder = *link);) {
         const char *subject = subject_of(&arena, placeholder);
         bool needed = is_needed(binds, subject);
         if (!needed && !looked) {
-            sandboxed = mountinfo_of_sandboxes(&arena);
+            known = mountinfo_of_sandboxes(&arena, &sandboxed);
             looked = true;
         }
-        if (needed || arena.failed || any_under(&sandboxed, subject)) {
+        if (needed || !known || arena.failed || any_under(&sandboxed, subject)) {
             waiting |= !needed;
             link = &placeholder->next;
             continue;

@@ -28,6 +28,7 @@ static bool removes_itself(const Json *inspect) {
 }
 
 static bool order(const Start *start, const char *action) {
+    exchange_note_change(start->exchange);
     int status = tracked_order(start->tracked, start->exchange->arena, action, start->reply);
     return status > 0 || exchange_engine_failed(start->exchange, status);
 }

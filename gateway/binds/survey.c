@@ -202,12 +202,16 @@ static bool judge_spots(Judge *judge, const Plan *plan, const Spot *spots) {
 bool survey_guards(Exchange *exchange, Sensitive *sensitive, Plan *plan) {
     Judge *judge = &exchange->judge;
     Spot *spots = NULL;
-    int round = 0;
-    do {
+    for (int round = 0; !round || hide_link_targets(judge->arena, sensitive, spots); round++) {
+        if (round == LINK_ROUNDS_MAX)
+            return judge_refuse(judge, RULE_HIDDEN_PATH,
+                                "hidden links lead to further ones more than %d times; remove "
+                                "them, or mount a smaller folder",
+                                LINK_ROUNDS_MAX - 1);
         spots = find_named(judge->arena, sensitive, plan);
         if (!scan_binds(exchange, sensitive, plan, &spots))
             return false;
-    } while (++round < LINK_ROUNDS_MAX && hide_link_targets(judge->arena, sensitive, spots));
+    }
     spots = put_in_order(judge->arena, spots);
     return judge_spots(judge, plan, spots) &&
            plan_add_guards(judge, plan, spots, pins_supported(judge->engine)) &&

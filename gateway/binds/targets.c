@@ -18,7 +18,10 @@ static bool refuse_link(Judge *judge, const char *link, const char *leads_to) {
                         link, leads_to);
 }
 
-static bool check_image(Exchange *exchange, const char *image, const Strings *paths) {
+static bool check_image(Exchange *exchange, const Json *inspect, const Strings *paths) {
+    const Json *variant = json_get(inspect, "ImageManifestDescriptor");
+    const char *index = json_text_or(json_get(inspect, "Image"), "-");
+    const char *image = json_text_or(json_get(variant, "digest"), index);
     Binds *binds = exchange->gateway->binds;
     Strings unknown = {0};
     for (size_t i = 0; i < paths->count; i++)
@@ -29,7 +32,7 @@ static bool check_image(Exchange *exchange, const char *image, const Strings *pa
         return true;
     Pinning pinning = binds_pinning(exchange);
     const char *link = NULL, *leads_to = NULL;
-    if (!pins_probe_image(&pinning, image, &unknown, &link, &leads_to) ||
+    if (!pins_probe_image(&pinning, index, variant, &unknown, &link, &leads_to) ||
         !refuse_link(&exchange->judge, link, leads_to))
         return false;
     Arena *arena = &binds->probed_arena;
@@ -84,8 +87,10 @@ bool targets_check(Exchange *exchange, Tracked *tracked, const Hold *hold, const
     bool may_differ = targets_can_move(&hold->plan)
                           ? !tracked->pristine
                           : tracked->copied_into && pins_mounts_ahead(judge->engine);
+    /* Before 28, Docker does not say which variant of its image a container has. */
+    may_differ |= judge->engine->containerd_store && !json_get(inspect, "ImageManifestDescriptor");
     if (!may_differ)
-        return check_image(exchange, json_text_or(json_get(inspect, "Image"), "-"), &paths);
+        return check_image(exchange, inspect, &paths);
     Pinning pinning = binds_pinning(exchange);
     const char *link = NULL, *leads_to = NULL;
     return pins_probe_container(&pinning, tracked->id, &paths, &link, &leads_to) &&

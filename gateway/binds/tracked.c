@@ -136,7 +136,12 @@ bool tracked_kill(const Tracked *tracked) {
         if (round)
             task_sleep(KILL_PAUSE_MS);
         /* Podman kills only what runs. */
-        tracked_order(tracked, &arena, container_runs(inspect) ? "kill" : "stop?t=0", NULL);
+        status =
+            tracked_order(tracked, &arena, container_runs(inspect) ? "kill" : "stop?t=0", NULL);
+        /* Under cgroups v1 a frozen process dies only once it is thawed: runc does that, crun not.
+         */
+        if (round && status / 100 == 2 && json_is_true(JSON_AT(inspect, "State", "Paused")))
+            tracked_order(tracked, &arena, "unpause", NULL);
     }
     return false;
 }

@@ -12,7 +12,7 @@
 static bool list_stored_images(Exchange *exchange, Strings *names) {
     static const char *const kinds[] = {"RepoTags", "RepoDigests"};
     Json *images = NULL;
-    if (!exchange_fetch(exchange, "/images/json", &images))
+    if (!exchange_fetch_list(exchange, "/images/json", &images))
         return false;
     JSON_EACH(image, images)
         for (size_t i = 0; i < COUNT(kinds); i++)
@@ -173,6 +173,7 @@ bool build_serve(Errand *errand) {
     uint64_t *earlier_refusal = find_refusal(errand->link, rpc->build);
     if (earlier_refusal)
         *earlier_refusal = 0;
+    errand_audit(errand, (AuditEntry){.event = AUDIT_FORWARD});
     Bytes reply = {0}, extra, frame = {0};
     int more = errand_forward(errand) ? errand_read_reply(errand, exchange->arena, &reply) : -1;
     if (more > 0)

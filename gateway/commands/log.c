@@ -26,6 +26,8 @@ typedef struct {
     size_t damaged;
     char *line;
     size_t capacity;
+    Arena held_arena;
+    const Json *held; /* a `forward` entry, which the table leaves out if its outcome comes next */
 } Viewer;
 
 static const char *text_of(Arena *arena, const Json *entry, const char *key) {
@@ -62,6 +64,28 @@ static void print_row(Viewer *viewer, Arena *arena, const Json *entry) {
            strings_join(arena, &parts, ": "));
 }
 
+static bool is_same_request(const Json *entry, const Json *other) {
+    const char *path = json_text(json_get(entry, "path"));
+    return path && text_equals(path, json_text_or(json_get(other, "path"), ""));
+}
+
+static void release_held(Viewer *viewer, const Json *next) {
+    if (viewer->held && !is_same_request(next, viewer->held))
+        print_row(viewer, &viewer->held_arena, viewer->held);
+    arena_deinit(&viewer->held_arena);
+    viewer->held_arena = (Arena){0};
+    viewer->held = NULL;
+}
+
+static void show_in_table(Viewer *viewer, Arena *arena, const Json *entry, Bytes line) {
+    bool forward = text_equals(json_text(json_get(entry, "event")), "forward");
+    release_held(viewer, forward ? NULL : entry);
+    if (forward)
+        viewer->held = json_parse_reply(&viewer->held_arena, line);
+    else
+        print_row(viewer, arena, entry);
+}
+
 static void show(Viewer *viewer, Bytes line) {
     SCOPED(arena_deinit) Arena arena = {0};
     Json *entry = json_parse_reply(&arena, line);
@@ -73,7 +97,7 @@ static void show(Viewer *viewer, Bytes line) {
     else if (viewer->json)
         puts(json_encode(&arena, entry));
     else
-        print_row(viewer, &arena, entry);
+        show_in_table(viewer, &arena, entry, line);
 }
 
 /* Shows the whole lines that are there. Half a line is read again next time. */
@@ -85,6 +109,7 @@ static void drain(Viewer *viewer, FILE *file) {
         }
         show(viewer, (Bytes){viewer->line, (size_t)length});
     }
+    release_held(viewer, NULL);
     clearerr(file);
 }
 

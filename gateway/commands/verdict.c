@@ -21,9 +21,9 @@ static const EngineTraits assumed_engines[ENGINE_KINDS] = {
                        .version_text = "29.7.0",
                        .api_version_text = "1.56"},
     [ENGINE_PODMAN] = {.kind = ENGINE_PODMAN,
-                       .version = VERSION(5, 8, 0),
+                       .version = VERSION(6, 1, 0),
                        .api_version = VERSION(1, 44, 0),
-                       .version_text = "5.8.0",
+                       .version_text = "6.1.0",
                        .api_version_text = "1.44"},
 };
 
@@ -119,6 +119,8 @@ static bool judge_request(const Gateway *gateway, Judge *judge, const HttpHead *
         return false;
     if (request->dialect == DIALECT_LIBPOD)
         judge->engine = &assumed_engines[ENGINE_PODMAN];
+    if (!request_judge_query(judge, request))
+        return false;
     if (request->route->body == BODY_NONE || request->route->body == BODY_UPLOAD)
         return true;
     return request_decode_body(judge, body, request) && body_judge(judge, request, findings) &&

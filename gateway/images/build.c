@@ -1,30 +1,18 @@
 /* POST /build: Docker's classic builder, Podman, and BuildKit for clients without buildx. */
+#include "gateway/archives/spool.h"
 #include "gateway/buildkit/buildkit.h"
 #include "gateway/images/build_output.h"
 #include "gateway/images/handlers.h"
 #include "gateway/images/onbuild.h"
 #include "gateway/images/pull.h"
 #include "gateway/images/registry.h"
-#include "gateway/images/spool.h"
 #include "gateway/objects/egress.h"
 #include "gateway/objects/ownership.h"
 #include "policy/images/containerfile.h"
+#include "policy/images/platform.h"
 #include "policy/images/run_mount.h"
 
 #include <sodium.h>
-
-/* An engine runs on the gateway's machine, or in a virtual one of the same kind. */
-#if defined(__aarch64__)
-#define NATIVE_PLATFORM "linux/arm64"
-#elif defined(__powerpc64__)
-#define NATIVE_PLATFORM "linux/ppc64le"
-#elif defined(__s390x__)
-#define NATIVE_PLATFORM "linux/s390x"
-#elif defined(__riscv)
-#define NATIVE_PLATFORM "linux/riscv64"
-#else
-#define NATIVE_PLATFORM "linux/amd64"
-#endif
 
 enum {
     IMAGES_MAX = 256
@@ -35,7 +23,8 @@ typedef struct {
     Store store;
     BuildQuery query;
     Spool spool;
-    Json *found; /* "PLATFORM REFERENCE": its inspect reply */
+    Json *found;   /* "PLATFORM REFERENCE": its inspect reply */
+    Strings bases; /* their IDs */
 } Build;
 
 static bool obtain(Build *build, const char *text, const char *platform, LocalImage *image) {
@@ -49,12 +38,12 @@ static bool obtain(Build *build, const char *text, const char *platform, LocalIm
         return judge_fail(build->store.judge, 413, "a build can use at most %d images", IMAGES_MAX);
     PullWish wish = {.text = text,
                      .platform = platform,
-                     .always = build->query.pull_always,
-                     .never = build->query.pull_never,
+                     .policy = build->query.pull,
                      .unverified_tls = build->query.unverified_tls};
     if (!pull_obtain(build->exchange, &wish, image))
         return false;
     json_set(build->found, key, image->inspect);
+    strings_add(build->store.arena, &build->bases, image->id);
     return true;
 }
 
@@ -125,7 +114,7 @@ static bool judge_and_forward(Build *build, Reply *reply) {
                           strings_join(build->store.arena, &names, " or "));
     if (build->store.podman && !podman_reads_no_link(build))
         return false;
-    BuildFacts facts = {find_image, require_plain, build, NATIVE_PLATFORM};
+    BuildFacts facts = {find_image, require_plain, build, "linux/" NATIVE_ARCHITECTURE};
     text = containerfile_judge(build->store.judge, text, &build->query, &facts);
     return text && (!build->store.podman || hand_to_podman(build, text)) &&
            spool_forward(&build->spool, reply);
@@ -167,7 +156,7 @@ bool images_build(Exchange *exchange) {
         !(build.query.buildkit ? exchange_open(exchange, &reply)
                                : judge_and_forward(&build, &reply)))
         return false;
-    return reply.status == 200 ? build_output_relay(exchange, &reply, &build.query)
+    return reply.status == 200 ? build_output_relay(exchange, &reply, &build.query, &build.bases)
                                : exchange_hand_over(exchange, &reply);
 }
 

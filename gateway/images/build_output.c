@@ -63,12 +63,17 @@ static bool pass_piece(Output *output, Bytes piece) {
     return !arena.failed && (!out.length || exchange_write(output->exchange, text_bytes(&out)));
 }
 
-static void name_image(const Output *output, const BuildQuery *query, Text *out) {
+static void name_image(const Output *output, const BuildQuery *query, const Strings *bases,
+                       Text *out) {
     Exchange *exchange = output->exchange;
     Store store = store_of(exchange);
     Strings tags = {0};
     if (*output->id)
-        store_adopt(&store, output->id, &query->tags, &tags);
+        store_adopt(&store, &(Adoption){.id = output->id,
+                                        .texts = &query->tags,
+                                        .tags = &tags,
+                                        .is_base = strings_have(bases, output->id),
+                                        .by_buildkit = query->buildkit});
     else if (query->tags.count && !query->buildkit)
         judge_fail(store.judge, 502, "the engine did not name the image that it built");
     exchange->outcome =
@@ -84,7 +89,8 @@ static void name_image(const Output *output, const BuildQuery *query, Text *out)
         text_add_bytes(out, progress_fail(store.arena, judge_message(store.judge)));
 }
 
-bool build_output_relay(Exchange *exchange, const Reply *reply, const BuildQuery *query) {
+bool build_output_relay(Exchange *exchange, const Reply *reply, const BuildQuery *query,
+                        const Strings *bases) {
     Output output = {.exchange = exchange};
     Bytes piece;
     int result = 0;
@@ -99,7 +105,7 @@ bool build_output_relay(Exchange *exchange, const Reply *reply, const BuildQuery
     if (output.length)
         take_line(&output, &out);
     if (!output.failed)
-        name_image(&output, query, &out);
+        name_image(&output, query, bases, &out);
     if (!exchange->judge.verdict.status)
         release_held(&output, &out);
     return !out.length || exchange_write(exchange, text_bytes(&out));

@@ -6,4 +6,5 @@
 
 /* Streams the rest of @reply. If the build succeeds, names its image before the client sees the
  * end. */
-bool build_output_relay(Exchange *exchange, const Reply *reply, const BuildQuery *query);
+bool build_output_relay(Exchange *exchange, const Reply *reply, const BuildQuery *query,
+                        const Strings *bases);

@@ -1,4 +1,6 @@
 /* Tag, import and commit. */
+#include "gateway/archives/freezer.h"
+#include "gateway/archives/upload.h"
 #include "gateway/images/handlers.h"
 #include "gateway/objects/ownership.h"
 #include "policy/images/progress.h"
@@ -20,6 +22,9 @@ bool images_tag(Exchange *exchange) {
     ImageName name;
     bool there = reference_parse(store.arena, text, &name) &&
                  strings_have(&source.tags, reference_full(store.arena, &name));
+    if (!there && !store_foresee_tag(&store, text))
+        return false;
+    exchange_note_change(exchange);
     return (there || store_tag(&store, source.id, text)) &&
            exchange_answer(exchange, &(Reply){.status = 201});
 }
@@ -42,7 +47,10 @@ static bool make_then_name(Exchange *exchange, const char *text) {
     for (size_t i = 0; i < COUNT(naming_keys); i++)
         pairs_remove(&exchange->request.query, naming_keys[i]);
     Reply reply;
-    if ((text && !store_foresee_tag(&store, text)) || !exchange_call(exchange, &reply))
+    bool uploads = exchange->request.route->body == BODY_UPLOAD;
+    if ((text && !store_foresee_tag(&store, text)) ||
+        !(uploads ? upload_forward(exchange, TAR_MODE_FILES, &reply)
+                  : exchange_call(exchange, &reply)))
         return false;
     const char *id = NULL, *error = NULL;
     progress_outcome(store.arena, reply.body, &id, &error);
@@ -52,7 +60,8 @@ static bool make_then_name(Exchange *exchange, const char *text) {
         return judge_fail(store.judge, 502, "the engine did not name the image that it made");
     exchange->outcome = text ? text : id;
     Strings texts = {.items = &text, .count = text ? 1 : 0};
-    return store_adopt(&store, id, &texts, NULL) && exchange_answer(exchange, &reply);
+    return store_adopt(&store, &(Adoption){.id = id, .texts = &texts}) &&
+           exchange_answer(exchange, &reply);
 }
 
 bool images_import(Exchange *exchange) {
@@ -79,6 +88,9 @@ bool images_commit(Exchange *exchange) {
     if (!judge_changes(exchange) ||
         !ownership_inspect(exchange, OBJECT_CONTAINER, name, &container))
         return false;
+    /* A commit pauses the container, and then lets it run. */
+    freezer_admit(exchange, container.id, true);
+    exchange_note_name(exchange, container.id, name);
     pairs_set(exchange->arena, query, "container", container.id);
     /* Else every container that the user made from the image would be this project's. */
     JSON_EACH(label, JSON_AT(container.inspect, "Config", "Labels"))

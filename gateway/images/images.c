@@ -1,7 +1,7 @@
 #include "gateway/images/images.h"
 
+#include "gateway/images/dangling.h"
 #include "gateway/images/handlers.h"
-#include "gateway/images/spool.h"
 #include "policy/images/progress.h"
 #include "policy/images/routes.h"
 
@@ -12,7 +12,6 @@ int images_open(Gateway *gateway) {
     gateway->images = calloc(1, sizeof *gateway->images);
     if (!gateway->images)
         return -ENOMEM;
-    gateway->images->helper = spool_find_helper();
     return ledger_file_open(&gateway->images->file, gateway->state_directory);
 }
 
@@ -96,7 +95,7 @@ void images_record_tag(Gateway *gateway, Engine *engine, const char *tag) {
     SCOPED(arena_deinit) Arena arena = {0};
     Judge judge = bystander(&arena, gateway, engine);
     Store store = store_open(gateway, engine, &judge, DIALECT_DOCKER);
-    store_record(&store, tag);
+    store_record(&store, tag, &(Strings){0});
 }
 
 bool images_adopt(Gateway *gateway, Engine *engine, Judge *judge, const char *id,
@@ -105,7 +104,20 @@ bool images_adopt(Gateway *gateway, Engine *engine, Judge *judge, const char *id
     id = progress_bare_id(judge->arena, id);
     if (!id)
         return judge_fail(judge, 502, "the engine did not name the image that it built");
-    return store_adopt(&store, id, tags, NULL);
+    return store_adopt(&store, &(Adoption){.id = id, .texts = tags, .by_buildkit = true});
+}
+
+void images_containers_removed(Gateway *gateway, Engine *engine) {
+    SCOPED(arena_deinit) Arena arena = {0};
+    Judge judge = bystander(&arena, gateway, engine);
+    Store store = store_open(gateway, engine, &judge, DIALECT_DOCKER);
+    dangling_remove_superseded(&store);
+}
+
+bool images_find_variant(Exchange *exchange, const char *text, const Json *platform,
+                         Json **inspect) {
+    Store store = store_of(exchange);
+    return store_find_variant(&store, text, platform, inspect);
 }
 
 bool images_may_push(Judge *judge, const char *reference) {

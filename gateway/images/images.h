@@ -21,3 +21,10 @@ bool images_adopt(Gateway *gateway, Engine *engine, Judge *judge, const char *id
                   const Strings *tags);
 bool images_may_push(Judge *judge, const char *reference);
 bool images_may_pull(Judge *judge, const char *reference);
+/* After a container was removed: it may have been the last to use an image that a build replaced.
+ */
+void images_containers_removed(Gateway *gateway, Engine *engine);
+/* The inspect reply of the variant of @text for @platform, or NULL in *@inspect if there is none.
+ */
+bool images_find_variant(Exchange *exchange, const char *text, const Json *platform,
+                         Json **inspect);

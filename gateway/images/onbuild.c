@@ -1,6 +1,6 @@
 #include "gateway/images/onbuild.h"
 
-#include "gateway/images/spool.h"
+#include "gateway/archives/spool.h"
 
 #include <string.h>
 

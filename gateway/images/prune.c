@@ -13,18 +13,6 @@ typedef struct {
     int64_t space;
 } Prune;
 
-/* *@tagged: whether it takes unused images that have tags, too. */
-static bool read_filters(Exchange *exchange, PruneFilter *filter, bool *tagged) {
-    Request *request = &exchange->request;
-    Json *filters = request_filters(exchange->arena, request);
-    const Json *dangling = json_first(json_remove(filters, "dangling"));
-    *tagged = request_flag(request, "all") || (dangling && text_among(dangling->key, "false 0"));
-    if (filters)
-        pairs_set(exchange->arena, &request->query, "filters",
-                  json_encode(exchange->arena, filters));
-    return prune_filter_read(&exchange->judge, request, (double)time(NULL), filter);
-}
-
 static void report(Prune *prune, const LocalImage *image, const Json *answer) {
     Arena *arena = prune->store.arena;
     int64_t size = json_integer_or(json_get(image->inspect, "Size"), 0);
@@ -65,8 +53,7 @@ bool images_prune(Exchange *exchange) {
     Prune prune = {.store = store_of(exchange), .items = json_new(exchange->arena, JSON_ARRAY)};
     const Store *store = &prune.store;
     PruneFilter filter;
-    bool tagged = false;
-    if (!read_filters(exchange, &filter, &tagged))
+    if (!prune_filter_read(&exchange->judge, &exchange->request, (double)time(NULL), &filter))
         return false;
     SCOPED(file_close) int lock = store_lock(store);
     Strings used = {0};
@@ -76,10 +63,12 @@ bool images_prune(Exchange *exchange) {
     JSON_EACH(entry, images) {
         LocalImage image = store_describe(store, entry);
         if (!store->judge->verdict.status && store_made_image(store, image.id) &&
-            (tagged || !image.tags.count) && removal_is_own(store, &image) &&
+            (filter.tagged_images || !image.tags.count) && removal_is_own(store, &image) &&
             !strings_have(&used, image.id) &&
-            prune_filter_selects(&filter, json_get(entry, "Labels"), json_get(entry, "Created")))
+            prune_filter_selects(&filter, json_get(entry, "Labels"), json_get(entry, "Created"))) {
+            exchange_note_change(exchange);
             remove_image(&prune, &image, &removal);
+        }
     }
     removal_settle(store, &removal);
     file_close(&lock);

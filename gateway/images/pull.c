@@ -4,7 +4,7 @@
 #include "gateway/images/handlers.h"
 #include "gateway/images/registry.h"
 #include "policy/base/url.h"
-#include "policy/images/progress.h"
+#include "policy/images/platform.h"
 
 #include <string.h>
 
@@ -14,17 +14,23 @@ typedef struct {
     const char *kept; /* why a newer image was not looked for, or NULL */
     ImageName name;
     const char *text; /* what to pull */
+    Strings unprotected;
 } PullPlan;
 
-static bool suits(const Store *store, const LocalImage *image, const char *platform) {
-    static const Pair synonyms[] = {{"x86_64", "amd64"}, {"aarch64", "arm64"}, {"i386", "386"}};
-    Strings parts = strings_split(store->arena, platform ? platform : "", '/');
-    const char *wanted = parts.count > 1 ? parts.items[1] : platform;
-    for (size_t i = 0; i < COUNT(synonyms); i++)
-        if (text_equals(wanted, synonyms[i].key))
-            wanted = synonyms[i].value;
-    return !wanted || !*wanted || text_equals(wanted, "linux") ||
-           text_equals(wanted, json_text(json_get(image->inspect, "Architecture")));
+/* Sets *@stored to whether the local image is there for the platform that is wanted. */
+static bool find_platform(const Store *store, const PullWish *wish, const LocalImage *local,
+                          bool *stored) {
+    *stored = local->id;
+    if (!local->id || !wish->platform)
+        return true;
+    const Json *platform = platform_parse(store->arena, wish->platform);
+    Json *variant = NULL;
+    if (!platform)
+        return judge_fail(store->judge, 400, "\"%s\" is not a platform; write it like linux/arm64",
+                          wish->platform);
+    bool answered = store_find_variant(store, local->id, platform, &variant);
+    *stored = variant;
+    return answered;
 }
 
 static bool plan_pull(const Store *store, const PullWish *wish, PullPlan *plan) {
@@ -34,8 +40,10 @@ static bool plan_pull(const Store *store, const PullWish *wish, PullPlan *plan) 
         return false;
     const LocalImage *local = &plan->local;
     const char *tag = names_matching_tag(store->judge, &local->tags, wish->text);
-    bool usable = local->id && suits(store, local, wish->platform);
-    if (wish->never || (usable && !wish->always) ||
+    bool usable = false;
+    if (!find_platform(store, wish, local, &usable))
+        return false;
+    if (wish->policy == PULL_NEVER || (usable && wish->policy == PULL_MISSING) ||
         (local->id && !tag && reference_may_be_id(wish->text)))
         return true;
     if (!reference_judge(store->judge, tag ? tag : wish->text, &plan->name))
@@ -55,7 +63,8 @@ static bool plan_pull(const Store *store, const PullWish *wish, PullPlan *plan) 
     plan->needed = true;
     plan->text = !plan->name.qualified && registry_may_search(store) ? wish->text : full;
     return names_may_pull(store->judge, &plan->name) &&
-           (local->id || store_not_a_list(store, "pull over", plan->text));
+           (local->id || store_not_a_list(store, "pull over", plan->text)) &&
+           store_list_unprotected(store, &plan->unprotected);
 }
 
 /* The keys that name what to pull, in the store's dialect. */
@@ -72,10 +81,12 @@ static void name_in_query(const Store *store, const PullPlan *plan, Pairs *query
                            : "latest");
 }
 
-/* An image that was there before stays whose it was. */
+/* A name with a digest that was there before stays whose it was, and so does its image. */
 static void record(const Store *store, const PullPlan *plan) {
     if (!plan->local.id || !plan->name.digest)
-        store_record(store, plan->text);
+        store_record(store, plan->text, &plan->unprotected);
+    else if (store->engine->traits.containerd_store && !strings_have(&plan->local.tags, plan->text))
+        store_record(store, plan->text, &(Strings){(const char *[]){plan->local.id}, 1});
 }
 
 static bool answer_from_store(Exchange *exchange, const PullPlan *plan) {
@@ -95,13 +106,11 @@ static bool answer_from_store(Exchange *exchange, const PullPlan *plan) {
 }
 
 static PullWish libpod_wish(const Exchange *exchange) {
-    const char *policy = images_query(exchange, "policy");
     const char *text = images_query(exchange, "reference"), *arch = images_query(exchange, "Arch");
     return (PullWish){
         .text = text_starts(text, "docker://") ? text_after(text, "docker://") : text,
         .platform = arch ? arena_format(exchange->arena, "linux/%s", arch) : NULL,
-        .always = !text_among(policy, "missing Missing ifnotpresent IfNotPresent never Never"),
-        .never = text_among(policy, "never Never"),
+        .policy = PULL_ALWAYS,
     };
 }
 
@@ -129,11 +138,12 @@ bool images_pull(Exchange *exchange) {
             text = reference_repository(store.arena, &name);
         wish = (PullWish){.text = names_join(store.arena, text, tag),
                           .platform = images_query(exchange, "platform"),
-                          .always = true};
+                          .policy = PULL_ALWAYS};
         exchange->upload = 0;
     }
     PullPlan plan;
-    if (!plan_pull(&store, &wish, &plan))
+    if (!pull_policy_read(store.judge, images_query(exchange, "policy"), &wish.policy) ||
+        !plan_pull(&store, &wish, &plan))
         return false;
     if (!plan.needed)
         return answer_from_store(exchange, &plan);

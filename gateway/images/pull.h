@@ -2,11 +2,13 @@
 #pragma once
 
 #include "gateway/images/store.h"
+#include "policy/images/build_query.h"
 
 typedef struct {
     const char *text;     /* a reference or ID */
     const char *platform; /* "OS/ARCH[/VARIANT]", or NULL */
-    bool always, never, unverified_tls;
+    PullPolicy policy;
+    bool unverified_tls;
 } PullWish;
 
 /* Gives the local image, pulling it first if need be, under the rules of a client's pull and with

@@ -1,6 +1,6 @@
 #include "gateway/images/removal.h"
 
-#include "policy/images/progress.h"
+#include <string.h>
 
 /* An untagged image of the user's must not go with a tag that the project lent it. */
 static bool may_delete(const Store *store, const LocalImage *image) {
@@ -17,17 +17,51 @@ bool removal_is_own(const Store *store, const LocalImage *image) {
     return may_delete(store, image);
 }
 
+static bool in_same_repository(Arena *arena, const char *text, const char *other) {
+    ImageName one, two;
+    return reference_parse(arena, text, &one) && reference_parse(arena, other, &two) &&
+           text_equals(reference_repository(arena, &one), reference_repository(arena, &two));
+}
+
+/* Docker removes a repository's names with a digest together with its last tag. */
+static bool goes_with(Arena *arena, const LocalImage *image, const char *name, const char *tag) {
+    if (text_equals(name, tag))
+        return true;
+    bool goes = strchr(name, '@') && in_same_repository(arena, name, tag);
+    for (size_t i = 0; goes && i < image->tags.count; i++) {
+        const char *each = image->tags.items[i];
+        goes = strchr(each, '@') || text_equals(each, tag) || !in_same_repository(arena, each, tag);
+    }
+    return goes;
+}
+
+/* Docker's classic store lists such names apart, and keeps an image while it has one. */
+static bool keeps_digest_name(const Store *store, const LocalImage *image, const char *tag) {
+    if (store->podman || store->engine->traits.containerd_store)
+        return false;
+    JSON_EACH(name, json_get(image->inspect, "RepoDigests"))
+        if (!in_same_repository(store->arena, json_text_or(name, ""), tag))
+            return true;
+    return false;
+}
+
 bool removal_judge(const Store *store, const LocalImage *image, const char *tag, Removal *removal) {
-    bool last = true;
+    bool last = !tag || !keeps_digest_name(store, image, tag);
     for (size_t i = 0; i < image->tags.count; i++) {
         const char *each = image->tags.items[i];
-        if (tag && !text_equals(each, tag)) {
+        if (tag && !goes_with(store->arena, image, each, tag)) {
             last = last && strings_have(&removal->tags, each);
             continue;
         }
-        if (!store_owns_tag(store, each, image))
+        if (store_owns_tag(store, each, image))
+            strings_add(store->arena, &removal->tags, each);
+        else if (!tag || text_equals(each, tag))
             return names_refuse_foreign(store->judge, "remove", each);
-        strings_add(store->arena, &removal->tags, each);
+        else
+            return judge_refuse(store->judge, RULE_IMAGE_TAG,
+                                "Docker would remove %s along with %s, and this project did not "
+                                "pull that; ask the user to remove the tag",
+                                each, tag);
     }
     if (!last)
         return true;
@@ -57,17 +91,8 @@ void removal_settle(const Store *store, const Removal *removal) {
     store_save(store);
 }
 
-static Json *fetch_list(const Store *store, const char *path) {
-    Json *list = NULL;
-    int status = store_ask(store, "GET", path, &list);
-    if (status == 200 && json_is(list, JSON_ARRAY))
-        return list;
-    store_complain(store, status, list);
-    return NULL;
-}
-
 bool removal_list_used(const Store *store, bool all, Strings *ids) {
-    Json *containers = fetch_list(store, store->podman ? "/libpod/containers/json?all=true"
+    Json *containers = store_list(store, store->podman ? "/libpod/containers/json?all=true"
                                                        : "/containers/json?all=true");
     JSON_EACH(container, containers) {
         const char *id = progress_bare_id(store->arena, json_text(json_get(container, "ImageID")));
@@ -79,6 +104,6 @@ bool removal_list_used(const Store *store, bool all, Strings *ids) {
 }
 
 Json *removal_list_images(const Store *store) {
-    return fetch_list(store,
+    return store_list(store,
                       store->podman ? "/libpod/images/json" : "/images/json?shared-size=true");
 }

@@ -52,6 +52,11 @@ static bool forward(Exchange *exchange, const Store *store, const Removal *remov
 
 bool images_remove(Exchange *exchange) {
     Store store = store_of(exchange);
+    if (images_query(exchange, "platforms") && store.engine->traits.containerd_store)
+        return judge_refuse(
+            store.judge, RULE_IMAGE_TAG,
+            "with --platform, Docker deletes that variant's layers from every image "
+            "that has them, the user's too; remove the whole tag instead");
     SCOPED(file_close) int lock = store_lock(&store);
     Removal removal = {0};
     LocalImage image;

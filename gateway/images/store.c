@@ -1,9 +1,9 @@
 #include "gateway/images/store.h"
 
+#include "gateway/images/dangling.h"
 #include "gateway/state/files.h"
 #include "policy/base/path.h"
 #include "policy/base/url.h"
-#include "policy/images/progress.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -34,13 +34,22 @@ int store_ask(const Store *store, const char *method, const char *path, Json **a
     if (status > 0 && !store->arena->failed)
         return status;
     judge_fail(store->judge, 502, "the engine did not answer about an image: %s",
-               strerror(status < 0 ? -status : ENOMEM));
+               engine_complaint(store->arena, status < 0 ? status : -ENOMEM, NULL));
     return 0;
 }
 
 bool store_complain(const Store *store, int status, const Json *answer) {
     return judge_fail(store->judge, status >= 400 ? status : 502, "the engine says: %s",
                       engine_complaint(store->arena, status, answer));
+}
+
+Json *store_list(const Store *store, const char *path) {
+    Json *list = NULL;
+    int status = store_ask(store, "GET", path, &list);
+    if (status == 200 && json_is(list, JSON_ARRAY))
+        return list;
+    store_complain(store, status, list);
+    return NULL;
 }
 
 LocalImage store_describe(const Store *store, Json *image) {
@@ -70,6 +79,25 @@ bool store_find(const Store *store, const char *text, LocalImage *image) {
     return image->id || status == 404 || store_complain(store, status, answer);
 }
 
+bool store_find_variant(const Store *store, const char *text, const Json *platform,
+                        Json **inspect) {
+    Arena *arena = store->arena;
+    const EngineTraits *engine = &store->engine->traits;
+    bool by_platform = engine->containerd_store && engine->api_version >= VERSION(1, 49, 0);
+    const char *path =
+        arena_format(arena, "%s/images/%s/json%s%s", store->podman ? "/libpod" : "",
+                     url_escaped(arena, text), by_platform ? "?platform=" : "",
+                     by_platform ? url_escaped(arena, json_encode(arena, platform)) : "");
+    int status = store_ask(store, "GET", path, inspect);
+    if (status != 200 && status != 404)
+        return store_complain(store, status, *inspect);
+    if (status == 404 ||
+        (!by_platform && !text_equals(json_text(json_get(*inspect, "Architecture")),
+                                      json_text_or(json_get(platform, "architecture"), ""))))
+        *inspect = NULL;
+    return true;
+}
+
 bool store_not_a_list(const Store *store, const char *verb, const char *text) {
     if (!store->podman)
         return true;
@@ -77,7 +105,8 @@ bool store_not_a_list(const Store *store, const char *verb, const char *text) {
         store, "GET",
         arena_format(store->arena, "/libpod/manifests/%s/exists", url_escaped(store->arena, text)),
         NULL);
-    return status == 404 || names_refuse_foreign(store->judge, verb, text);
+    return status == 404 || (status == 204 ? names_refuse_foreign(store->judge, verb, text)
+                                           : store_complain(store, status, NULL));
 }
 
 const Json *store_recall(const Store *store, LedgerSection section, const char *key) {
@@ -129,32 +158,60 @@ bool store_peek(const Store *store, const char *text, LocalImage *image) {
     return store_find(&quiet, text, image);
 }
 
-void store_record(const Store *store, const char *text) {
+/* Whether the image is the user's, yet would go with the project's tags or with none. */
+static bool is_unprotected(const Store *store, const LocalImage *image) {
+    for (size_t i = 0; i < image->tags.count; i++)
+        if (!store_owns_tag(store, image->tags.items[i], image))
+            return false;
+    return image->id && !store_made_image(store, image->id);
+}
+
+bool store_list_unprotected(const Store *store, Strings *ids) {
+    Json *images =
+        store_list(store, store->podman ? "/libpod/images/json?all=true" : "/images/json?all=true");
+    JSON_EACH(entry, images) {
+        LocalImage image = store_describe(store, entry);
+        if (is_unprotected(store, &image))
+            strings_add(store->arena, ids, image.id);
+    }
+    return images;
+}
+
+void store_record(const Store *store, const char *text, const Strings *unprotected) {
     LocalImage image;
     if (!store_peek(store, text, &image) || !image.id)
         return;
-    const char *tag = names_matching_tag(store->judge, &image.tags, text);
+    const char *tag = strings_have(&image.tags, text)
+                          ? text
+                          : names_matching_tag(store->judge, &image.tags, text);
     if (tag)
         store_note_tag(store, tag, image.id);
-    store_note_image(store, image.id);
+    if (!strings_have(unprotected, image.id))
+        store_note_image(store, image.id);
     store_save(store);
 }
 
 /* The folder that holds every project's state is what all the user's gateways have in common. */
-int store_lock(const Store *store) {
-    int fd = open(path_parent(store->arena, store->gateway->state_directory),
+int store_try_lock(const Store *store) {
+    SCOPED(arena_deinit) Arena arena = {0};
+    int fd = open(path_parent(&arena, store->gateway->state_directory),
                   O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    int error = fd < 0 ? errno : EWOULDBLOCK;
-    for (int waited = 0; error == EWOULDBLOCK && waited < LOCK_PATIENCE_MS;
-         waited += LOCK_RETRY_MS) {
-        if (flock(fd, LOCK_EX | LOCK_NB) == 0)
-            return fd;
-        error = errno;
-        task_sleep(LOCK_RETRY_MS);
-    }
+    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+        return fd;
+    int error = -errno;
     file_close(&fd);
-    judge_fail(store->judge, 503, "cannot lock the image store: %s", strerror(error));
-    return -1;
+    return error;
+}
+
+int store_lock(const Store *store) {
+    int fd = store_try_lock(store);
+    for (int waited = 0; fd == -EWOULDBLOCK && waited < LOCK_PATIENCE_MS; waited += LOCK_RETRY_MS) {
+        task_sleep(LOCK_RETRY_MS);
+        fd = store_try_lock(store);
+    }
+    if (fd < 0)
+        judge_fail(store->judge, 503, "cannot lock the image store: %s", strerror(-fd));
+    return fd;
 }
 
 /* Podman would file a short name by whatever it finds under it, so it is always given a full one.
@@ -219,12 +276,15 @@ static bool set_tag(const Store *store, const char *id, const char *tag) {
     return status == 201 || status == 200 || store_complain(store, status, answer);
 }
 
-const char *store_tag(const Store *store, const char *id, const char *text) {
+/* *@previous: the image that had the tag, or NULL. */
+static const char *move_tag(const Store *store, const char *id, const char *text,
+                            const char **previous) {
     SCOPED(file_close) int lock = store_lock(store);
     const char *tag = "";
     LocalImage current;
     if (lock < 0 || !store_may_tag(store, text, &tag, &current))
         return NULL;
+    *previous = current.id;
     bool moves = !text_equals(current.id, id);
     /* Written ahead, with both ends of the move: a crash then costs the project nothing. */
     store_note_tag(store, tag, id);
@@ -237,16 +297,38 @@ const char *store_tag(const Store *store, const char *id, const char *text) {
     return tag;
 }
 
-bool store_adopt(const Store *store, const char *id, const Strings *texts, Strings *tags) {
-    store_note_image(store, id);
-    bool tagged = true;
-    for (size_t i = 0; tagged && i < texts->count; i++) {
-        const char *tag = store_tag(store, id, texts->items[i]);
+const char *store_tag(const Store *store, const char *id, const char *text) {
+    return move_tag(store, id, text, &(const char *){NULL});
+}
+
+/* A build can give the very ID of an image of the user's. A new one has no name of any kind. */
+static bool is_new(const Store *store, const Adoption *adoption) {
+    LocalImage image;
+    if (adoption->is_base || !store_peek(store, adoption->id, &image))
+        return false;
+    return (!image.tags.count && json_is_empty(json_get(image.inspect, "RepoDigests"))) ||
+           !is_unprotected(store, &image);
+}
+
+bool store_adopt(const Store *store, const Adoption *adoption) {
+    const char *id = adoption->id;
+    if (!store_made_image(store, id) && is_new(store, adoption))
+        store_note_image(store, id);
+    bool tagged = true, moved = false;
+    for (size_t i = 0; tagged && i < adoption->texts->count; i++) {
+        const char *previous = NULL,
+                   *tag = move_tag(store, id, adoption->texts->items[i], &previous);
         tagged = tag;
-        if (tag && tags)
-            strings_add(store->arena, tags, tag);
+        moved |= !text_equals(previous, id);
+        if (tag && adoption->tags)
+            strings_add(store->arena, adoption->tags, tag);
+        if (tag && previous && !text_equals(previous, id) && adoption->by_buildkit)
+            dangling_note_superseded(store, previous);
     }
-    if (!tagged || !texts->count)
+    if (!tagged || !adoption->texts->count)
         store_save(store);
+    else if (!moved && adoption->by_buildkit)
+        dangling_drop_twin(store, id);
+    dangling_remove_superseded(store);
     return tagged;
 }

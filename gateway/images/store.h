@@ -5,11 +5,16 @@
 #include "gateway/images/ledger_file.h"
 #include "gateway/relay/exchange.h"
 #include "policy/images/names.h"
+#include "policy/images/progress.h"
+
+enum {
+    SUPERSEDED_KEPT = 32
+};
 
 struct Images {
     LedgerFile file;
-    char *helper;  /* the tar helper's path; NULL if it is missing */
-    size_t spools; /* that are open */
+    char superseded[SUPERSEDED_KEPT][IMAGE_ID_LENGTH + 1]; /* see dangling.h; "" for a free slot */
+    size_t superseded_added;
 };
 
 typedef struct {
@@ -23,7 +28,7 @@ typedef struct {
 
 typedef struct {
     const char *id; /* 64 digits; NULL if there is no such image */
-    Strings tags;   /* full references */
+    Strings tags;   /* full references; on the containerd store, also names with a digest */
     Json *inspect;  /* or the engine's 404 */
 } LocalImage;
 
@@ -34,11 +39,16 @@ Store store_of(Exchange *exchange);
 int store_ask(const Store *store, const char *method, const char *path, Json **answer);
 /* Always false: passes on an answer that is not the one needed. */
 bool store_complain(const Store *store, int status, const Json *answer);
+/* A GET that must give a list; else NULL. */
+Json *store_list(const Store *store, const char *path);
 /* From an inspect reply or an entry of a list. */
 LocalImage store_describe(const Store *store, Json *image);
 /* Looks up a judged reference or ID; a missing image is no failure. */
 bool store_find(const Store *store, const char *text, LocalImage *image);
-/* The same without a verdict: after a change, failing to see it must not fail the request. */
+/* The inspect reply of the variant of @text for @platform. Sets *@inspect to NULL if that one is
+ * not stored, or if this engine cannot show it. */
+bool store_find_variant(const Store *store, const char *text, const Json *platform, Json **inspect);
+/* store_find without a verdict: after a change, failing to see it must not fail the request. */
 bool store_peek(const Store *store, const char *text, LocalImage *image);
 /* Refuses to @verb the name of a Podman manifest list, which store_find may not see. */
 bool store_not_a_list(const Store *store, const char *verb, const char *text);
@@ -54,12 +64,17 @@ void store_note(const Store *store, LedgerSection section, const char *key, cons
 void store_note_tag(const Store *store, const char *tag, const char *id);
 void store_note_image(const Store *store, const char *id);
 void store_save(const Store *store);
-/* After the engine wrote it: notes and saves the tag that @text names, and its image. */
-void store_record(const Store *store, const char *text);
+/* Before a pull or load: the IDs of the user's images that no tag of the user's protects. */
+bool store_list_unprotected(const Store *store, Strings *ids);
+/* After the engine wrote it: notes and saves the name @text, and its image unless that is among the
+ * @unprotected. */
+void store_record(const Store *store, const char *text, const Strings *unprotected);
 
 /* Keeps all the user's gateways from changing tags between a check and its use:
  * `SCOPED(file_close) int lock = store_lock(store);`. Negative on failure. */
 int store_lock(const Store *store);
+/* The same without waiting, and without a verdict. */
+int store_try_lock(const Store *store);
 /* Whether the project may point @text at an image of its choice. Gives the full reference to use,
  * and what that points at now. */
 bool store_may_tag(const Store *store, const char *text, const char **tag, LocalImage *current);
@@ -68,6 +83,15 @@ bool store_foresee_tag(const Store *store, const char *text);
 /* Points @text at the image @id if the project may, and saves the ledger. Gives the full reference,
  * or NULL. Takes the lock. */
 const char *store_tag(const Store *store, const char *id, const char *text);
-/* Enters the new image @id in the ledger and gives it @texts. @tags (may be NULL) gets the full
- * references. Naming an image only once it exists leaves no long gap after the check. */
-bool store_adopt(const Store *store, const char *id, const Strings *texts, Strings *tags);
+
+typedef struct {
+    const char *id;
+    const Strings *texts; /* the names to give it */
+    Strings *tags;        /* gets their full references; may be NULL */
+    bool is_base;         /* the build added nothing to an image that was there */
+    bool by_buildkit;
+} Adoption;
+
+/* Enters a new image in the ledger and names it. Naming an image only once it exists leaves no long
+ * gap after the check. */
+bool store_adopt(const Store *store, const Adoption *adoption);

@@ -1,10 +1,13 @@
 /* Creates containers, pods, volumes and networks. */
 #include "backends/pins/pins.h"
+#include "gateway/archives/freezer.h"
 #include "gateway/binds/binds.h"
+#include "gateway/images/images.h"
 #include "gateway/objects/egress.h"
 #include "gateway/objects/handlers.h"
 #include "gateway/objects/objects.h"
 #include "policy/base/url.h"
+#include "policy/images/platform.h"
 
 #include <inttypes.h>
 
@@ -61,6 +64,29 @@ static bool create_resource(Exchange *exchange) {
     return exchange_answer(exchange, &reply);
 }
 
+/* Each variant of an image has labels, ports and volumes of its own. */
+static bool choose_variant(Exchange *exchange, const char *asked, Json **image) {
+    Arena *arena = exchange->arena;
+    const Json *platform = platform_parse(arena, asked);
+    if (!platform)
+        return judge_fail(&exchange->judge, 400,
+                          "\"%s\" is not a platform; write it like linux/arm64", asked);
+    pairs_set(arena, &exchange->request.query, "platform", platform_spell(arena, platform));
+    if (!images_find_variant(exchange, exchange->findings.image, platform, image))
+        return false;
+    if (*image)
+        return true;
+    if (exchange->engine->traits.api_version < VERSION(1, 49, 0))
+        return judge_refuse(
+            &exchange->judge, RULE_IMAGE_REFERENCE,
+            "before 28.1, Docker does not show an image's variant for %s; leave out "
+            "--platform, or ask the user to upgrade Docker",
+            asked);
+    exchange->judge.verdict.cause = "";
+    return judge_fail(&exchange->judge, 404, "No such image: %s for %s", exchange->findings.image,
+                      asked);
+}
+
 static bool judge_image(Exchange *exchange) {
     Text path = {.arena = exchange->arena};
     /* Only libpod's reply shows the annotations, which old Podman copies to the container. */
@@ -78,6 +104,10 @@ static bool judge_image(Exchange *exchange) {
     }
     if (status != 200 || !json_is(image, JSON_OBJECT))
         return exchange_complain(exchange, status, image);
+    const char *platform = pairs_get(&exchange->request.query, "platform");
+    if (platform && exchange->engine->traits.containerd_store &&
+        !choose_variant(exchange, platform, &image))
+        return false;
     return body_judge_image(&exchange->judge, &exchange->request, image, &exchange->findings);
 }
 
@@ -129,12 +159,13 @@ static bool create_runnable(Exchange *exchange) {
     Reply reply;
     if ((counted && !is_within_limit(exchange)) || (is_container && !egress_admits(exchange)) ||
         !references_resolve(exchange) || (is_container && !add_proxy(exchange)) ||
-        !binds_create(exchange, &reply))
+        !freezer_admit_create(exchange) || !binds_create(exchange, &reply))
         return false;
     if (reply.status >= 300)
         return answer_name_failure(exchange, name, &reply);
     const char *id = object_id(kind, json_parse_reply(exchange->arena, reply.body));
     known_add(&objects->known, kind, id);
+    freezer_note_created(exchange, id);
     if (is_container && exchange->findings.anonymous_volumes && !adopt_volumes(exchange, id))
         return false;
     const char *image = exchange->findings.image;

@@ -9,7 +9,7 @@ static bool may_see(Exchange *exchange, ObjectKind kind, const char *id) {
         return id != NULL;
     Standing standing = ownership_look_up(exchange, kind, id, &(Object){0});
     return standing >= STANDING_SHARED ||
-           (standing == STANDING_MISSING && known_had(known, kind, id));
+           (standing <= STANDING_MISSING && known_had(known, kind, id));
 }
 
 static bool is_of_visible_container(Exchange *exchange, const char *id, Json *attributes) {

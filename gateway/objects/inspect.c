@@ -1,9 +1,15 @@
 /* Shows one container, pod or network. */
+#include "gateway/archives/freezer.h"
+#include "gateway/archives/health.h"
 #include "gateway/binds/binds.h"
 #include "gateway/objects/handlers.h"
 #include "gateway/objects/objects.h"
 
 #include <string.h>
+
+enum {
+    INSPECT_ROUNDS = 5
+};
 
 /* Both engines start the reply with the ID. */
 static const char *leading_id(Arena *arena, Bytes reply) {
@@ -24,13 +30,29 @@ static bool check_and_present(Exchange *exchange, Reply *reply) {
     const char *id = object_id(OBJECT_CONTAINER, container);
     if (standing == STANDING_OWN)
         known_add(known, OBJECT_CONTAINER, id);
-    if (!json_get(object_labels(container), LABEL_BINDS)) {
-        known_note_without_binds(known, id);
+    if (!json_get(object_labels(container), LABEL_BINDS) &&
+        json_is_empty(JSON_AT(container, "HostConfig", "VolumesFrom"))) {
+        known_note(known, id, TRAIT_SHOWN_AS_IT_IS, true);
         return true;
     }
     binds_show_as_asked(exchange, container);
+    if (!volumes_from_name(exchange, container))
+        return false;
     reply->body = bytes_of(json_encode(exchange->arena, container));
     return true;
+}
+
+/* A pause for a copy is the gateway's own affair, so a reply that shows one is asked for again. */
+static bool call_between_copies(Exchange *exchange, Reply *reply) {
+    for (int round = 1;; round++) {
+        unsigned clock = freezer_clock(exchange->gateway);
+        if (!exchange_call(exchange, reply))
+            return false;
+        if (round == INSPECT_ROUNDS || !freezer_clock(exchange->gateway) ||
+            !bytes_find(reply->body, "\"Paused\":true") ||
+            !freezer_interfered(exchange, leading_id(exchange->arena, reply->body), clock))
+            return true;
+    }
 }
 
 /* The reply itself shows the owner, so even a name costs no look-up. */
@@ -39,18 +61,19 @@ static bool inspect_container(Exchange *exchange) {
     Reply reply;
     if (!ownership_is_name(name))
         return ownership_missing(exchange, OBJECT_CONTAINER, name);
-    if (!exchange_call(exchange, &reply))
+    if (!call_between_copies(exchange, &reply))
         return false;
     if (reply.status == 404)
         return ownership_missing(exchange, OBJECT_CONTAINER, name);
     if (reply.status != 200)
         return exchange_complain(exchange, reply.status,
                                  json_parse_reply(exchange->arena, reply.body));
-    if (!known_is_without_binds(&exchange->gateway->objects->known,
-                                leading_id(exchange->arena, reply.body)) &&
+    if (!known_is(&exchange->gateway->objects->known, leading_id(exchange->arena, reply.body),
+                  TRAIT_SHOWN_AS_IT_IS) &&
         !check_and_present(exchange, &reply))
         return false;
-    reply.body = network_disguise_inspect(exchange, reply.body);
+    reply.body = health_mend_inspect(exchange, reply.body);
+    reply.body = network_disguise_inspect(exchange, network_name_modes(exchange, reply.body));
     return exchange_answer(exchange, &reply);
 }
 

@@ -38,7 +38,7 @@ void known_add(Known *known, ObjectKind kind, const char *id) {
     if (known_has(known, kind, id))
         return;
     if (has_lasting_id(kind) && pack(id, packed)) {
-        known->ids[slot_of(packed)].without_binds = false;
+        known->ids[slot_of(packed)].traits = 0;
         memcpy(known->ids[slot_of(packed)].id, packed, sizeof packed);
         known->ids[slot_of(packed)].kind = (uint8_t)kind;
     } else if (id) {
@@ -58,15 +58,16 @@ bool known_has(const Known *known, ObjectKind kind, const char *id) {
     return find(known, kind, id) < KNOWN_SLOTS;
 }
 
-void known_note_without_binds(Known *known, const char *id) {
-    size_t slot = find(known, OBJECT_CONTAINER, id);
-    if (slot < KNOWN_SLOTS)
-        known->ids[slot].without_binds = true;
+void known_note(Known *known, const char *id, Trait trait, bool has) {
+    size_t first = id ? find(known, OBJECT_CONTAINER, id) : 0, last = id ? first : KNOWN_SLOTS;
+    for (size_t slot = first; slot <= last && slot < KNOWN_SLOTS; slot++)
+        if (has != ((known->ids[slot].traits & trait) != 0))
+            known->ids[slot].traits ^= (uint8_t)trait;
 }
 
-bool known_is_without_binds(const Known *known, const char *id) {
+bool known_is(const Known *known, const char *id, Trait trait) {
     size_t slot = find(known, OBJECT_CONTAINER, id);
-    return slot < KNOWN_SLOTS && known->ids[slot].without_binds;
+    return slot < KNOWN_SLOTS && (known->ids[slot].traits & trait);
 }
 
 bool known_had(const Known *known, ObjectKind kind, const char *id) {

@@ -14,7 +14,7 @@ typedef struct {
     struct {
         uint8_t id[ID_LENGTH / 2];
         uint8_t kind;
-        bool without_binds;
+        uint8_t traits;
     } ids[KNOWN_SLOTS];
     uint64_t marks[KNOWN_SLOTS / 4];
 } Known;
@@ -27,6 +27,14 @@ bool known_has(const Known *known, ObjectKind kind, const char *id);
 /* By hash, for any kind: it places the last event of an object that is gone. */
 bool known_had(const Known *known, ObjectKind kind, const char *id);
 
-/* For a known container whose labels, which never change, have shown that it has no binds. */
-void known_note_without_binds(Known *known, const char *id);
-bool known_is_without_binds(const Known *known, const char *id);
+/* What is remembered about a known container. A trait is false for one that is not known. */
+typedef enum {
+    TRAIT_SHOWN_AS_IT_IS = 1 << 0, /* its inspect reply need not be parsed */
+    /* It has never shared a namespace, a volume or a bind, so no other container can hold one of
+     * its directories open, nor it one of theirs. */
+    TRAIT_SOLITARY = 1 << 1,
+} Trait;
+
+/* A NULL @id means every container. */
+void known_note(Known *known, const char *id, Trait trait, bool has);
+bool known_is(const Known *known, const char *id, Trait trait);

@@ -1,4 +1,6 @@
 /* The list of containers: the call that tools make most, and that can run to megabytes. */
+#include "gateway/archives/freezer.h"
+#include "gateway/archives/health.h"
 #include "gateway/binds/binds.h"
 #include "gateway/objects/objects.h"
 
@@ -31,8 +33,8 @@ static bool resolve_filters(Exchange *exchange, Json *filters) {
 static int64_t take_limit(Exchange *exchange) {
     Pairs *query = &exchange->request.query;
     int64_t limit = 0;
-    if (!text_to_integer(pairs_get(query, "limit"), &limit) || limit <= 0)
-        text_to_integer(pairs_get(query, "last"), &limit);
+    if (!text_to_integer(pairs_get(query, "last"), &limit))
+        text_to_integer(pairs_get(query, "limit"), &limit);
     pairs_remove(query, "limit");
     pairs_remove(query, "last");
     if (limit > 0)
@@ -69,7 +71,8 @@ static bool show_as_asked(Exchange *exchange, Bytes *list, int64_t limit) {
 static bool present(Exchange *exchange, Bytes *list, bool sharing, int64_t limit) {
     if ((sharing || bytes_find(*list, LABEL_BINDS "\":")) && !show_as_asked(exchange, list, limit))
         return false;
-    *list = network_disguise(exchange, *list);
+    *list =
+        network_disguise(exchange, network_name_modes(exchange, health_mend_list(exchange, *list)));
     return true;
 }
 
@@ -161,6 +164,7 @@ bool list_containers(Exchange *exchange) {
     int64_t limit = sharing ? take_limit(exchange) : INT64_MAX;
     if (!narrow_filters(exchange, sharing))
         return false;
+    freezer_settle(exchange->gateway);
     Reply reply;
     if (sharing)
         return exchange_call(exchange, &reply) &&

@@ -61,10 +61,9 @@ static bool remove_if_unused(Gateway *gateway, Engine *engine) {
         standing == STANDING_OWN && objects_list_own_containers(&exchange, "&all=1", &containers);
     JSON_EACH(container, containers)
         unused &= !JSON_AT(container, "NetworkSettings", "Networks", name);
-    int status = unused
-                     ? exchange_ask(&exchange, "DELETE",
-                                    object_path(&exchange, OBJECT_NETWORK, network.id), NULL, NULL)
-                     : 0;
+    const char *path = object_path(&exchange, OBJECT_NETWORK,
+                                   object_removal_name(&exchange, OBJECT_NETWORK, network.inspect));
+    int status = unused ? exchange_ask(&exchange, "DELETE", path, NULL, NULL) : 0;
     policy_unref((Policy *)exchange.judge.policy);
     return status == 200 || status == 204 ||
            (standing != STANDING_OWN && standing != STANDING_UNKNOWN);

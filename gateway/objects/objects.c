@@ -21,13 +21,16 @@ void objects_engine_found(Gateway *gateway, Engine *engine) {
     anonymous_forget_missing(gateway, engine);
 }
 
-TaskLock *objects_lock_volumes(Exchange *exchange) {
+TaskLock *objects_lock_names(Exchange *exchange) {
     const Route *route = exchange->request.route;
-    bool needed = route->object == OBJECT_VOLUME && (route->flags & ROUTE_CHANGES);
+    bool removes = route->action == ACTION_REMOVE || route->action == ACTION_PRUNE;
+    bool needed = route->object == OBJECT_VOLUME
+                      ? (route->flags & ROUTE_CHANGES) && route->action != ACTION_VOLUME_IMPORT
+                      : route->object == OBJECT_NETWORK && removes;
     const Reference *reference = NULL;
     LIST_EACH(reference, exchange->findings.references)
         needed |= reference->kind == OBJECT_VOLUME;
-    return needed ? task_lock(&exchange->gateway->objects->volumes_lock) : NULL;
+    return needed ? task_lock(&exchange->gateway->objects->names_lock) : NULL;
 }
 
 const char *object_noun(ObjectKind kind) {
@@ -87,6 +90,14 @@ const char *object_path(const Exchange *exchange, ObjectKind kind, const char *n
                         url_escaped(exchange->arena, name));
 }
 
+/* Given an ID, Podman overlooks the containers that use a network, and removes it from under them.
+ */
+const char *object_removal_name(const Exchange *exchange, ObjectKind kind, const Json *object) {
+    return kind == OBJECT_NETWORK && exchange->engine->traits.kind == ENGINE_PODMAN
+               ? object_name(object)
+               : object_id(kind, object);
+}
+
 bool object_has_json_route(const Exchange *exchange, ObjectKind kind) {
     return asks_libpod(exchange, kind) || kind == OBJECT_CONTAINER || kind == OBJECT_EXEC;
 }
@@ -95,10 +106,11 @@ bool objects_list(Exchange *exchange, ObjectKind kind, const char *query, Json *
     const char *path = arena_format(exchange->arena, "%s/%ss%s%s",
                                     asks_libpod(exchange, kind) ? "/libpod" : "", object_noun(kind),
                                     object_has_json_route(exchange, kind) ? "/json" : "", query);
+    if (kind != OBJECT_VOLUME)
+        return exchange_fetch_list(exchange, path, entries);
     if (!exchange_fetch(exchange, path, entries))
         return false;
-    if (kind == OBJECT_VOLUME)
-        *entries = json_get(*entries, "Volumes");
+    *entries = json_get(*entries, "Volumes");
     return true;
 }
 

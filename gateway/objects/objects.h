@@ -4,10 +4,21 @@
 #include "gateway/objects/known.h"
 #include "gateway/objects/ownership.h"
 
+enum {
+    NETWORK_NAME_SIZE = 256,
+    NETWORK_NAMES_KEPT = 16
+};
+
 typedef struct Objects {
     Known known;
-    /* A volume has no ID, so its name must not change hands between a check and its use. */
-    TaskLock volumes_lock;
+    /* A volume has no ID, and Podman removes a network by name. Such a name must not change hands
+     * between a check and its use. */
+    TaskLock names_lock;
+    struct Import *imports; /* into volumes: too long to hold that lock */
+    struct {
+        char id[ID_LENGTH + 1], name[NETWORK_NAME_SIZE];
+    } network_names[NETWORK_NAMES_KEPT];
+    size_t network_names_added;
     TaskLock count_lock; /* for limits.containers */
     TaskLock network_lock;
     bool network_may_exist[ENGINE_KINDS], sweeping;
@@ -19,8 +30,8 @@ typedef struct Objects {
 int objects_open(Gateway *gateway);
 void objects_close(Gateway *gateway);
 void objects_engine_found(Gateway *gateway, Engine *engine);
-/* The volumes' lock if this request makes, mounts or removes any; else NULL. */
-TaskLock *objects_lock_volumes(Exchange *exchange);
+/* Takes names_lock if this request needs it; else NULL. */
+TaskLock *objects_lock_names(Exchange *exchange);
 
 typedef enum {
     STANDING_UNKNOWN, /* the look-up failed, and the verdict says why */
@@ -39,6 +50,8 @@ const Json *object_labels(const Json *object);
 Standing object_standing(const Exchange *exchange, ObjectKind kind, const Json *object);
 /* Where the gateway's own request for @name goes. */
 const char *object_path(const Exchange *exchange, ObjectKind kind, const char *name);
+/* What to call @object, an inspect reply or a list entry, in a request to remove it. */
+const char *object_removal_name(const Exchange *exchange, ObjectKind kind, const Json *object);
 /* Whether `/json` follows that path in an inspect or a list. */
 bool object_has_json_route(const Exchange *exchange, ObjectKind kind);
 /* Lists the engine's objects. @query starts with `?`, or for the project's containers with `&`. */
@@ -74,6 +87,10 @@ Bytes network_disguise(const Exchange *exchange, Bytes reply);
 /* For a container's inspect reply: also fills in the addresses that only the default network has.
  */
 Bytes network_disguise_inspect(const Exchange *exchange, Bytes reply);
+/* @reply with each container's network mode as a name, where the engine was given an ID. */
+Bytes network_name_modes(Exchange *exchange, Bytes reply);
+/* The same for the `VolumesFrom` of an inspect reply. */
+bool volumes_from_name(Exchange *exchange, Json *container);
 /* Removes the default network from now on whenever it has been unused for a while. */
 void network_start_sweeping(Gateway *gateway, const Engine *engine);
 void network_remove_unused(Gateway *gateway);
@@ -83,3 +100,8 @@ bool anonymous_is_own(const Gateway *gateway, const Engine *engine, const char *
 /* Records those of the container that was just created. */
 bool anonymous_adopt(Exchange *exchange, const char *container);
 void anonymous_forget_missing(Gateway *gateway, Engine *engine);
+
+/* Whether an archive is being imported into the volume @name, which must then keep its name. */
+bool volume_is_busy(const Gateway *gateway, const char *name);
+/* False, with a 409, if the route's object is such a volume. */
+bool volume_require_idle(Exchange *exchange);

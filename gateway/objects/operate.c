@@ -57,11 +57,25 @@ bool handle_update(Exchange *exchange) {
     return exchange_call(exchange, &reply) && answer_with_warnings(exchange, &reply);
 }
 
+/* The record of an anonymous volume, which is all that makes it the project's, goes by its name. */
+static bool may_rename_volume(Exchange *exchange) {
+    const char *name = exchange->request.name;
+    return volume_require_idle(exchange) &&
+           (!anonymous_is_own(exchange->gateway, exchange->engine, name) ||
+            judge_refuse(&exchange->judge, RULE_OBJECT_NAME,
+                         "the anonymous volume %.12s would no longer be this project's under "
+                         "another name; export it, and import it into a new one",
+                         name));
+}
+
 bool handle_rename(Exchange *exchange) {
-    const char *name = pairs_get(&exchange->request.query, "name");
+    ObjectKind kind = exchange->request.route->object;
+    const char *name =
+        pairs_get(&exchange->request.query, kind == OBJECT_VOLUME ? "newName" : "name");
     Reply reply;
     exchange->outcome = name;
-    return (!name || body_judge_name(&exchange->judge, OBJECT_CONTAINER, name)) &&
+    return body_judge_name(&exchange->judge, kind, name) &&
+           (kind != OBJECT_VOLUME || may_rename_volume(exchange)) &&
            exchange_call(exchange, &reply) && answer_name_failure(exchange, name, &reply);
 }
 

@@ -1,3 +1,4 @@
+#include "gateway/archives/freezer.h"
 #include "gateway/binds/binds.h"
 #include "gateway/objects/objects.h"
 #include "policy/base/url.h"
@@ -131,9 +132,11 @@ bool ownership_resolve_route(Exchange *exchange, Json **inspect) {
         return ownership_refuse_shared(exchange, kind, request->name);
     if (inspect)
         *inspect = object.inspect;
+    exchange_note_name(exchange, object.id, request->name);
     request->name = object.id;
     exchange->shared = object.shared;
-    return (kind != OBJECT_CONTAINER && kind != OBJECT_POD) || binds_admit(exchange);
+    return freezer_admit_route(exchange) &&
+           ((kind != OBJECT_CONTAINER && kind != OBJECT_POD) || binds_admit(exchange));
 }
 
 Json *ownership_labels(Arena *arena, const Project *project, const Json *others) {

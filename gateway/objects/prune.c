@@ -20,7 +20,9 @@ static bool is_prunable(const Exchange *exchange, const PruneFilter *filter, con
     case OBJECT_POD:
         return text_among(json_text(json_get(entry, "Status")), "Exited Stopped");
     case OBJECT_VOLUME:
-        return filter->named_volumes || is_anonymous(exchange, entry);
+        return (is_anonymous(exchange, entry) ? filter->anonymous_volumes
+                                              : filter->named_volumes) &&
+               !volume_is_busy(exchange->gateway, object_name(entry));
     default:
         return !network_is_default_name(exchange, object_name(entry));
     }
@@ -37,16 +39,20 @@ static bool is_selected(const Exchange *exchange, const PruneFilter *filter, con
 
 static bool list_candidates(Exchange *exchange, Json **entries) {
     ObjectKind kind = exchange->request.route->object;
+    /* In a dry run, no failed removal tells which volumes are in use. */
+    const char *unused = request_flag(&exchange->request, "dryrun")
+                             ? "?filters=%7B%22dangling%22%3A%5B%22true%22%5D%7D"
+                             : "";
     if (kind != OBJECT_CONTAINER)
-        return objects_list(exchange, kind, "", entries);
+        return objects_list(exchange, kind, unused, entries);
     /* Only libpod's list tells the members of pods, which a container prune leaves alone. */
     bool podman = exchange->engine->traits.kind == ENGINE_PODMAN;
-    return exchange_fetch(exchange,
-                          arena_format(exchange->arena,
-                                       "%s/containers/json?all=true&size=true&filters=%s",
-                                       podman ? "/libpod" : "",
-                                       ownership_filter(exchange->arena, exchange->judge.project)),
-                          entries);
+    return exchange_fetch_list(
+        exchange,
+        arena_format(exchange->arena, "%s/containers/json?all=true&size=true&filters=%s",
+                     podman ? "/libpod" : "",
+                     ownership_filter(exchange->arena, exchange->judge.project)),
+        entries);
 }
 
 static int64_t size_of(const Json *entry) {
@@ -80,28 +86,34 @@ static Json *report(const Exchange *exchange, const Json *removed) {
     return summary;
 }
 
+static bool remove_entry(Exchange *exchange, const Json *entry) {
+    ObjectKind kind = exchange->request.route->object;
+    const char *path = object_path(exchange, kind, object_removal_name(exchange, kind, entry));
+    int status = exchange_ask(exchange, "DELETE", path, NULL, NULL);
+    return status == 200 || status == 204;
+}
+
 bool handle_prune(Exchange *exchange) {
     Arena *arena = exchange->arena;
     ObjectKind kind = exchange->request.route->object;
     PruneFilter filter;
     Json *entries = NULL, *removed = json_new(arena, JSON_ARRAY);
     Strings names = {0};
+    bool dry_run = request_flag(&exchange->request, "dryrun");
     if (!prune_filter_read(&exchange->judge, &exchange->request, (double)time(NULL), &filter) ||
         !list_candidates(exchange, &entries))
         return false;
     JSON_EACH(entry, entries) {
         if (exchange->judge.verdict.status || !is_selected(exchange, &filter, entry))
             continue;
-        const char *path = object_path(exchange, kind, object_id(kind, entry));
-        int status = exchange_ask(exchange, "DELETE", path, NULL, NULL);
-        if (status == 200 || status == 204) {
+        if (dry_run || remove_entry(exchange, entry)) {
             known_add(&exchange->gateway->objects->known, kind, object_id(kind, entry));
             json_push(removed, json_clone(arena, entry));
             strings_add(arena, &names, object_name(entry));
         }
     }
     binds_removed(exchange);
-    exchange->outcome = strings_join(arena, &names, " ");
+    exchange->outcome = dry_run ? "a dry run" : strings_join(arena, &names, " ");
     return !exchange->judge.verdict.status &&
            exchange_answer_json(exchange, 200, report(exchange, removed));
 }

@@ -51,6 +51,8 @@ static bool resolve(Exchange *exchange, Reference *reference) {
         if (text_equals(name, exchange->judge.project->network) || text_equals(name, "none"))
             id = name;
     }
+    reference->id = id;
+    exchange_note_name(exchange, id, reference->name);
     if (reference->slot)
         *reference->slot =
             arena_format(exchange->arena, "%s%s%s", reference->prefix ? reference->prefix : "", id,

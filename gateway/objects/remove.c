@@ -1,19 +1,23 @@
 /* Removes one object, and nothing outside the project along with it. */
 #include "gateway/binds/binds.h"
+#include "gateway/images/images.h"
 #include "gateway/objects/handlers.h"
 #include "gateway/objects/objects.h"
 #include "policy/base/url.h"
 
+/* Also true, with the verdict set, if the engine does not say. */
 static bool depends_on_own(Exchange *exchange, const char *outsider) {
-    Object container;
     Json *inspect = NULL;
     const char *path = arena_format(exchange->arena, "/libpod/containers/%s/json", outsider);
-    if (exchange_ask(exchange, "GET", path, NULL, &inspect) != 200)
-        return false;
-    JSON_EACH(dependency, json_get(inspect, "Dependencies"))
-        if (ownership_look_up(exchange, OBJECT_CONTAINER, json_text_or(dependency, ""),
-                              &container) == STANDING_OWN)
+    int status = exchange_ask(exchange, "GET", path, NULL, &inspect);
+    if (status != 200)
+        return status != 404 && !exchange_complain(exchange, status, inspect);
+    JSON_EACH(dependency, json_get(inspect, "Dependencies")) {
+        Standing standing = ownership_look_up(exchange, OBJECT_CONTAINER,
+                                              json_text_or(dependency, ""), &(Object){0});
+        if (standing == STANDING_OWN || standing == STANDING_UNKNOWN)
             return true;
+    }
     return false;
 }
 
@@ -31,10 +35,10 @@ static bool spare_outsiders(Exchange *exchange, const Json *object) {
     if (kind != OBJECT_CONTAINER)
         json_push(json_ensure(arena, filters, object_noun(kind), JSON_ARRAY),
                   json_new_string(arena, object_name(object)));
-    if (!exchange_fetch(exchange,
-                        arena_format(arena, "/libpod/containers/json?all=true&filters=%s",
-                                     url_escaped(arena, json_encode(arena, filters))),
-                        &containers))
+    if (!exchange_fetch_list(exchange,
+                             arena_format(arena, "/libpod/containers/json?all=true&filters=%s",
+                                          url_escaped(arena, json_encode(arena, filters))),
+                             &containers))
         return false;
     JSON_EACH(container, containers)
         if (object_standing(exchange, OBJECT_CONTAINER, container) != STANDING_OWN &&
@@ -64,8 +68,13 @@ bool handle_remove(Exchange *exchange) {
     Reply reply;
     if (!ownership_resolve_route(exchange, kind == OBJECT_CONTAINER ? NULL : &object))
         return answer_if_missing_is_fine(exchange);
-    if (!spare_outsiders(exchange, object) || !exchange_call(exchange, &reply))
+    if (object)
+        exchange->request.name = object_removal_name(exchange, kind, object);
+    if (!volume_require_idle(exchange) || !spare_outsiders(exchange, object) ||
+        !exchange_call(exchange, &reply))
         return false;
     binds_removed(exchange);
+    if (kind == OBJECT_CONTAINER)
+        images_containers_removed(exchange->gateway, exchange->engine);
     return exchange_answer(exchange, &reply);
 }

@@ -51,3 +51,21 @@ bool handle_info(Exchange *exchange) {
             json_set_string(arena, info, proxies[i], "");
     return exchange_answer_json(exchange, 200, info);
 }
+
+/* Test suites leave the swarm to tidy up. It is never forwarded: the user may be joining one. */
+bool handle_swarm_leave(Exchange *exchange) {
+    Json *info = NULL, *answer = json_new(exchange->arena, JSON_OBJECT);
+    if (!exchange_fetch(exchange, "/info", &info))
+        return false;
+    if (!text_equals(json_text(JSON_AT(info, "Swarm", "LocalNodeState")), "inactive"))
+        return judge_refuse(&exchange->judge, RULE_DENIED_ENDPOINT,
+                            "the swarm is the user's; ask the user to leave it");
+    json_set_string(exchange->arena, answer, "message", "This node is not part of a swarm");
+    return exchange_answer_json(exchange, 503, answer);
+}
+
+/* `docker inspect NAME` tries every kind of object, and would end with a refusal about plugins. */
+bool handle_plugin_inspect(Exchange *exchange) {
+    exchange->judge.verdict.cause = "";
+    return judge_fail(&exchange->judge, 404, "plugin \"%s\" not found", exchange->request.name);
+}

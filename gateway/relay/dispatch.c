@@ -1,4 +1,5 @@
 /* The one way that a request takes: route, decode, judge, resolve, handle. */
+#include "gateway/archives/freezer.h"
 #include "gateway/binds/binds.h"
 #include "gateway/buildkit/buildkit.h"
 #include "gateway/images/images.h"
@@ -6,14 +7,24 @@
 #include "gateway/objects/objects.h"
 #include "gateway/relay/connection.h"
 
+/* The engine goes on with a change when its client hangs up, so its reply is awaited even then. */
+static bool handle_relay(Exchange *exchange) {
+    Reply reply;
+    return exchange->request.route->flags & ROUTE_CHANGES
+               ? exchange_call(exchange, &reply) && exchange_answer(exchange, &reply)
+               : exchange_relay(exchange);
+}
+
 static const struct {
     Handler *handle;
     bool resolves; /* it resolves the name and the body's references in its own order */
 } handlers[ACTION_COUNT] = {
-    [ACTION_RELAY] = {exchange_relay},
+    [ACTION_RELAY] = {handle_relay},
     [ACTION_PING] = {handle_ping},
     [ACTION_INFO] = {handle_info},
     [ACTION_EVENTS] = {handle_events},
+    [ACTION_SWARM_LEAVE] = {handle_swarm_leave},
+    [ACTION_PLUGIN_INSPECT] = {handle_plugin_inspect},
     [ACTION_CREATE] = {handle_create, .resolves = true},
     [ACTION_INSPECT] = {handle_inspect, .resolves = true},
     [ACTION_LIST] = {handle_list},
@@ -27,6 +38,7 @@ static const struct {
     [ACTION_EXEC_START] = {handle_exec_start},
     [ACTION_STATS] = {handle_stats},
     [ACTION_CONNECT] = {handle_connect},
+    [ACTION_VOLUME_IMPORT] = {handle_volume_import, .resolves = true},
     [ACTION_ARCHIVE] = {binds_archive},
     [ACTION_IMAGE] = {images_serve},
     [ACTION_GRPC] = {buildkit_grpc},
@@ -64,14 +76,15 @@ bool dispatch(Exchange *exchange, const HttpHead *head) {
     Judge *judge = &exchange->judge;
     Request *request = &exchange->request;
     if (!request_route(judge, head->method, head->target, &head->headers, request) ||
-        !decode_body(exchange) || !find_engine(exchange))
+        !decode_body(exchange) || !find_engine(exchange) || !request_judge_query(judge, request))
         return false;
     if (request->body && !body_judge(judge, request, &exchange->findings))
         return false;
-    SCOPED(task_unlock) TaskLock *volumes = objects_lock_volumes(exchange);
+    SCOPED(task_unlock) TaskLock *names = objects_lock_names(exchange);
     Action action = request->route->action;
-    if (!handlers[action].resolves &&
-        !(ownership_resolve_route(exchange, NULL) && references_resolve(exchange)))
-        return false;
-    return handlers[action].handle(exchange);
+    bool handled = (handlers[action].resolves ||
+                    (ownership_resolve_route(exchange, NULL) && references_resolve(exchange))) &&
+                   handlers[action].handle(exchange);
+    freezer_release(exchange);
+    return handled;
 }

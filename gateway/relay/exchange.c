@@ -107,6 +107,7 @@ static bool send_request(Exchange *exchange, int64_t upload, const char *upgrade
     if (exchange->judge.verdict.status)
         return false;
     call_close(exchange->call);
+    exchange_note_change(exchange);
     int error = call_open(exchange->call, exchange->engine, exchange->arena,
                           &(EngineRequest){.method = request->method,
                                            .target = request_target(&exchange->judge, request),
@@ -170,13 +171,21 @@ bool exchange_relay(Exchange *exchange) {
 
 int exchange_ask(Exchange *exchange, const char *method, const char *path, const Json *body,
                  Json **answer) {
+    if (!text_equals(method, "GET"))
+        exchange_note_change(exchange);
     int status = engine_ask(exchange->engine, exchange->arena, method, path, body, answer);
     return status > 0 ? status : exchange_engine_failed(exchange, status);
 }
 
 bool exchange_fetch(Exchange *exchange, const char *path, Json **answer) {
     int status = exchange_ask(exchange, "GET", path, NULL, answer);
-    return (status == 200 && *answer) || exchange_complain(exchange, status, *answer);
+    return status == 200 || exchange_complain(exchange, status, *answer);
+}
+
+bool exchange_fetch_list(Exchange *exchange, const char *path, Json **entries) {
+    return exchange_fetch(exchange, path, entries) &&
+           (json_is(*entries, JSON_ARRAY) || json_is(*entries, JSON_NULL) ||
+            exchange_complain(exchange, 200, NULL));
 }
 
 bool exchange_complain(Exchange *exchange, int status, const Json *answer) {

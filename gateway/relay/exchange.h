@@ -8,6 +8,7 @@
 #pragma once
 
 #include "backends/engine/call.h"
+#include "backends/http/writer.h"
 #include "gateway/gateway.h"
 #include "policy/fields/body.h"
 
@@ -20,11 +21,16 @@ typedef struct {
     Findings findings;
     int64_t upload;      /* the client's body: 0, a length or HTTP_CHUNKED */
     Call *call;          /* the forwarded request; closed for the handler */
+    Pairs names;         /* each ID that took a name's place, and that name */
     bool shared;         /* the route's object is not the project's, but `shared` */
     const Json *network; /* the first one that the body names, once resolved */
     struct Connection *connection;
+    struct Waker *waker; /* see gateway/archives/freezer.h */
+    unsigned joins_before;
     int answered;        /* the status sent, or 0 */
     const char *outcome; /* for the audit line of a change, such as what was created */
+    bool forwarded;      /* a change has been sent to the engine */
+    HttpOutput answer;   /* sent once the handler has returned */
     bool expects_continue;
 } Exchange;
 
@@ -51,10 +57,19 @@ int exchange_ask(Exchange *exchange, const char *method, const char *path, const
                  Json **answer);
 /* A GET that must give 200 and JSON. */
 bool exchange_fetch(Exchange *exchange, const char *path, Json **answer);
+/* The same for a list, where any other JSON would pass for an empty one. */
+bool exchange_fetch_list(Exchange *exchange, const char *path, Json **entries);
 /* Always false: passes on the engine's unexpected answer to exchange_ask. */
 bool exchange_complain(Exchange *exchange, int status, const Json *answer);
 
-/* Answering. */
+/* The engine gets @id where the client said @name: an error that repeats it will say @name. */
+void exchange_note_name(Exchange *exchange, const char *id, const char *name);
+/* Before the engine is asked for a change: enters it in the audit trail, once. The calls above do
+ * so themselves. */
+void exchange_note_change(Exchange *exchange);
+
+/* Answering. A whole reply, or the head of one that is handed over, leaves only when the handler
+ * has returned. A client that does not read can therefore keep no lock held. */
 
 /* A whole reply; its framing is added here. */
 bool exchange_answer(Exchange *exchange, const Reply *reply);

@@ -1,6 +1,8 @@
 /* Ties the modules together. */
 #include "gateway/gateway.h"
 
+#include "gateway/archives/archives.h"
+#include "gateway/archives/freezer.h"
 #include "gateway/binds/binds.h"
 #include "gateway/bridge/bridge.h"
 #include "gateway/buildkit/buildkit.h"
@@ -14,6 +16,7 @@ static Gateway *gateway_of(Engine *engine) {
 static void reconcile(void *data) {
     Engine *engine = data;
     binds_engine_found(gateway_of(engine), engine);
+    freezer_recover(gateway_of(engine), engine);
     objects_engine_found(gateway_of(engine), engine);
 }
 
@@ -28,8 +31,8 @@ static void find_engine(void *engine) {
 }
 
 int gateway_open(Gateway *gateway) {
-    static int (*const modules[])(Gateway *) = {objects_open, binds_open, images_open,
-                                                buildkit_open, bridge_open};
+    static int (*const modules[])(Gateway *) = {objects_open, archives_open, binds_open,
+                                                images_open,  buildkit_open, bridge_open};
     gateway->engine_setup.found = on_engine_found;
     gateway->last_active = uv_now(task_loop());
     for (EngineKind kind = 0; kind < ENGINE_KINDS; kind++) {
@@ -49,6 +52,7 @@ int gateway_open(Gateway *gateway) {
 }
 
 void gateway_close(Gateway *gateway) {
+    freezer_close(gateway);
     binds_close(gateway);
     images_close(gateway);
     objects_close(gateway);

@@ -40,13 +40,47 @@ static bool send_output(Exchange *exchange, const HttpOutput *output, int status
     return sent;
 }
 
+/* The same for the handler's last word, which reply_conclude sends. */
+static bool keep_output(Exchange *exchange, const HttpOutput *output, int status, ReplyState next) {
+    if (exchange->arena->failed || exchange->connection->state == REPLY_BROKEN)
+        return false;
+    exchange->answered = status;
+    exchange->answer = *output;
+    exchange->connection->state = next;
+    return true;
+}
+
+void exchange_note_name(Exchange *exchange, const char *id, const char *name) {
+    if (!text_equals(id, name))
+        pairs_add(exchange->arena, &exchange->names, id, name);
+}
+
+/* The engines name what was asked for first, and may go on to give its ID. */
+static Bytes error_with_names(const Exchange *exchange, Bytes body) {
+    Arena *arena = exchange->arena;
+    Json *error = exchange->names.count ? json_parse_reply(arena, body) : NULL;
+    const char *message = json_text(json_get(error, "message"));
+    if (!message)
+        return body;
+    for (size_t i = 0; i < exchange->names.count; i++) {
+        const Pair *named = &exchange->names.items[i];
+        const char *id = strstr(message, named->key);
+        if (id)
+            message = arena_format(arena, "%.*s%s%s", (int)(id - message), message, named->value,
+                                   id + strlen(named->key));
+    }
+    json_set_string(arena, error, "message", message);
+    return bytes_of(arena_format(arena, "%s\n", json_encode(arena, error)));
+}
+
 bool exchange_answer(Exchange *exchange, const Reply *reply) {
     bool head_only = exchange->connection->head_only;
-    int64_t length = head_only && !reply->body.length ? reply->length : (int64_t)reply->body.length;
+    Bytes body = reply->status >= 400 ? error_with_names(exchange, reply->body) : reply->body;
+    int64_t length = head_only && !body.length ? reply->length : (int64_t)body.length;
     HttpOutput output = {.head = reply_head(exchange, reply, length)};
     if (!head_only && reply->status != 204 && reply->status != 304)
-        output.piece = reply->body;
-    return send_output(exchange, &output, reply->status, REPLY_COMPLETE);
+        output.piece = body;
+    return keep_output(exchange, &output, reply->status, REPLY_COMPLETE);
 }
 
 bool exchange_answer_json(Exchange *exchange, int status, const Json *body) {
@@ -87,11 +121,16 @@ bool exchange_stream(Exchange *exchange, const Reply *reply, ReplyObserver *obse
 bool exchange_hand_over(Exchange *exchange, const Reply *reply) {
     HttpReader *reader = &exchange->call->reader;
     HttpOutput output = {0};
+    if (reply->status >= 400 && exchange->names.count) {
+        Reply whole = *reply;
+        int error = call_read_rest(exchange->call, exchange->arena, &whole);
+        return error ? exchange_engine_failed(exchange, error) : exchange_answer(exchange, &whole);
+    }
     if (exchange_is_download(exchange) && reply->length == HTTP_CHUNKED &&
         !reader->parser.keep_alive) {
         exchange->connection->keep_alive = false;
         output.head = reply_head(exchange, reply, HTTP_CHUNKED);
-        return send_output(exchange, &output, reply->status, REPLY_SPLICED);
+        return keep_output(exchange, &output, reply->status, REPLY_SPLICED);
     }
     /* What came with the head leaves with it, in one write. */
     int result = http_read_body(reader, &output.piece, WAIT_NEVER);
@@ -100,7 +139,7 @@ bool exchange_hand_over(Exchange *exchange, const Reply *reply) {
     output.head = reply_head(exchange, reply, reply->length);
     output.chunked = exchange->connection->chunked;
     output.last = reader->parser.state == HTTP_COMPLETE;
-    return send_output(exchange, &output, reply->status,
+    return keep_output(exchange, &output, reply->status,
                        output.last ? REPLY_COMPLETE : REPLY_HANDED_OVER);
 }
 
@@ -110,7 +149,7 @@ bool exchange_hand_over_lines(Exchange *exchange, const Reply *reply, LineFilter
     connection->dialect = exchange->request.dialect;
     connection->partial_length = 0;
     HttpOutput output = {.head = reply_head(exchange, reply, HTTP_CHUNKED)};
-    return send_output(exchange, &output, reply->status, REPLY_HANDED_OVER);
+    return keep_output(exchange, &output, reply->status, REPLY_HANDED_OVER);
 }
 
 static bool switch_protocols(Exchange *exchange, const char *protocol, ReplyState next) {
@@ -130,7 +169,8 @@ static bool switch_protocols(Exchange *exchange, const char *protocol, ReplyStat
     text_add(&head, "\r\n");
     http_release(&connection->reader);
     call_serve_client(exchange->call, NULL);
-    return send_output(exchange, &(HttpOutput){.head = text_bytes(&head)}, status, next);
+    HttpOutput output = {.head = text_bytes(&head)};
+    return (next == REPLY_TUNNEL ? keep_output : send_output)(exchange, &output, status, next);
 }
 
 bool exchange_tunnel(Exchange *exchange, const char *protocol) {
@@ -173,11 +213,12 @@ void reply_conclude(Exchange *exchange, bool succeeded) {
             connection->state = REPLY_BROKEN;
     } else if (connection->state == REPLY_NOT_BEGUN) {
         call_close(exchange->call);
-        if (answer_verdict(exchange) || connection->state != REPLY_NOT_BEGUN)
-            return;
-        Bytes last_resort = bytes_of(out_of_memory);
-        socket_write(connection->reader.socket, &last_resort, 1, WAIT_FOREVER);
-        connection->keep_alive = false;
-        connection->state = REPLY_COMPLETE;
+        if (!answer_verdict(exchange)) {
+            exchange->answer = (HttpOutput){.head = bytes_of(out_of_memory)};
+            connection->keep_alive = false;
+            connection->state = REPLY_COMPLETE;
+        }
     }
+    if (http_write(connection->reader.socket, &exchange->answer, WAIT_FOREVER) < 0)
+        connection->state = REPLY_BROKEN;
 }

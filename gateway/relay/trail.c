@@ -3,16 +3,50 @@
 #include "gateway/relay/connection.h"
 #include "gateway/state/audit.h"
 
+static AuditEntry entry_for(const Exchange *exchange, AuditEvent event) {
+    return (AuditEntry){
+        .event = event,
+        .engine = exchange->engine ? engine_kind_name(exchange->engine->traits.kind) : NULL,
+        .method = exchange->request.method,
+        .path = exchange->request.path,
+        .status = exchange->answered ? exchange->answered : exchange->judge.verdict.status,
+    };
+}
+
+void exchange_note_change(Exchange *exchange) {
+    const Route *route = exchange->request.route;
+    if (exchange->forwarded || !route || !(route->flags & ROUTE_CHANGES))
+        return;
+    exchange->forwarded = true;
+    AuditEntry entry = entry_for(exchange, AUDIT_FORWARD);
+    audit_record(exchange->gateway->audit, &entry);
+}
+
+static void record_warnings(const Exchange *exchange) {
+    const Strings *warnings = &exchange->judge.verdict.warnings;
+    AuditEntry entry = entry_for(exchange, AUDIT_REWRITE);
+    for (size_t i = 0; i < warnings->count; i++) {
+        entry.detail = warnings->items[i];
+        audit_record(exchange->gateway->audit, &entry);
+    }
+}
+
+/* Without a reply from the engine, it may well have acted. */
+static void record_change(const Exchange *exchange) {
+    bool failed = exchange->answered >= 400;
+    AuditEntry entry = entry_for(exchange, failed ? AUDIT_FAILED : AUDIT_CHANGE);
+    entry.detail = exchange->outcome;
+    if (!exchange->answered) {
+        entry.status = 0;
+        entry.detail = arena_format(exchange->arena, "its outcome is not known: %s",
+                                    exchange->judge.verdict.detail);
+    }
+    audit_record(exchange->gateway->audit, &entry);
+}
+
 void trail_record(const Exchange *exchange) {
     const Verdict *verdict = &exchange->judge.verdict;
     const Request *request = &exchange->request;
-    Audit *audit = exchange->gateway->audit;
-    AuditEntry entry = {
-        .engine = exchange->engine ? engine_kind_name(exchange->engine->traits.kind) : NULL,
-        .method = request->method,
-        .path = request->path,
-        .status = exchange->answered ? exchange->answered : verdict->status,
-    };
     if (exchange->arena->failed) {
         log_say(LOG_ERROR, "a request failed: out of memory");
         return;
@@ -23,22 +57,16 @@ void trail_record(const Exchange *exchange) {
     if (verdict->status >= 500) {
         log_say(LOG_WARNING, "%s", verdict->detail);
     } else if (verdict->status && (!verdict->cause || verdict->rule)) {
-        entry.event = AUDIT_DENIED;
+        AuditEntry entry = entry_for(exchange, AUDIT_DENIED);
         entry.rule = verdict->rule;
         entry.detail = verdict->detail;
-        audit_record(audit, &entry);
+        audit_record(exchange->gateway->audit, &entry);
     }
-    if (!exchange->answered || exchange->answered >= 400)
-        return;
-    entry.event = AUDIT_REWRITE;
-    entry.rule = RULE_NONE;
-    for (size_t i = 0; i < verdict->warnings.count; i++) {
-        entry.detail = verdict->warnings.items[i];
-        audit_record(audit, &entry);
-    }
-    if (request->route->flags & ROUTE_CHANGES) {
-        entry.event = AUDIT_CHANGE;
-        entry.detail = exchange->outcome;
-        audit_record(audit, &entry);
-    }
+    bool succeeded = exchange->answered && exchange->answered < 400;
+    if (succeeded)
+        record_warnings(exchange);
+    if (exchange->forwarded
+            ? exchange->answered || verdict->status >= 500
+            : succeeded && !verdict->status && (request->route->flags & ROUTE_CHANGES))
+        record_change(exchange);
 }

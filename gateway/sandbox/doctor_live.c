@@ -6,6 +6,7 @@
 #include "backends/pins/pins.h"
 #include "gateway/bridge/contact.h"
 #include "gateway/sandbox/doctor.h"
+#include "policy/flaws.h"
 #include "policy/rules/catalog.h"
 
 #include <errno.h>
@@ -63,6 +64,21 @@ static const char *describe(Arena *arena, const EngineTraits *traits) {
                                : "cannot pin binds: only a whole root can be mounted");
 }
 
+/* An unreadable policy, as in a sandbox that hides it, shows what the built-in one would do. */
+static void show_engine(Doctor *doctor, const EngineTraits *traits) {
+    static const Policy accepts_none;
+    Policy *policy = NULL;
+    (void)configuration_load(doctor->arena, doctor->paths, &doctor->options, &policy,
+                             &(Strings){0});
+    Judge judge = {
+        .arena = doctor->arena, .policy = policy ? policy : &accepts_none, .engine = traits};
+    doctor_pass(doctor, "engine", describe(doctor->arena, traits));
+    for (FlawId id = 0; id < FLAW_COUNT; id++)
+        if (flaw_affects(&flaws[id], traits))
+            doctor_pass(doctor, "engine flaw", flaw_describe(&judge, id));
+    policy_unref(policy);
+}
+
 static void list_sockets(EngineKind kind, Arena *arena, Strings *paths, void *data) {
     (void)arena;
     *paths = ((const Doctor *)data)->sockets[kind];
@@ -80,7 +96,7 @@ static void find_engine_directly(Doctor *doctor) {
             &(EngineSetup){.locate = list_sockets, .data = doctor, .timeout = ANSWER_TIMEOUT});
         found = engine_ready(&engine);
         if (found)
-            doctor_pass(doctor, "engine", describe(doctor->arena, &engine.traits));
+            show_engine(doctor, &engine.traits);
         problem = arena_copy(doctor->arena, engine.problem);
         engine_deinit(&engine);
     }
@@ -116,7 +132,7 @@ static void check_engines(Doctor *doctor, const Answer versions[ENGINE_KINDS]) {
         }
         const char *description = describe(doctor->arena, &traits);
         if (!text_equals(description, shown))
-            doctor_pass(doctor, "engine", description);
+            show_engine(doctor, &traits);
         first = shown ? first : kind;
         shown = description;
     }

@@ -21,10 +21,9 @@ struct Audit {
     char directory[];
 };
 
-static const char *const event_names[] = {[AUDIT_DENIED] = "denied",
-                                          [AUDIT_REWRITE] = "rewrite",
-                                          [AUDIT_CHANGE] = "change",
-                                          [AUDIT_GATEWAY] = "gateway"};
+static const char *const event_names[] = {
+    [AUDIT_DENIED] = "denied", [AUDIT_REWRITE] = "rewrite", [AUDIT_FORWARD] = "forward",
+    [AUDIT_CHANGE] = "change", [AUDIT_FAILED] = "failed",   [AUDIT_GATEWAY] = "gateway"};
 
 const char *audit_path(Arena *arena, const char *directory, int generation) {
     return generation ? arena_format(arena, "%s/" AUDIT_FILE ".%d", directory, generation)

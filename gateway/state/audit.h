@@ -20,7 +20,9 @@ typedef struct Audit Audit;
 typedef enum {
     AUDIT_DENIED,
     AUDIT_REWRITE,
+    AUDIT_FORWARD, /* a change is about to be sent; one of the next two, or a refusal, follows */
     AUDIT_CHANGE,
+    AUDIT_FAILED,
     AUDIT_GATEWAY
 } AuditEvent;
 

@@ -8,6 +8,7 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -70,9 +71,25 @@ static la_ssize_t read_block(struct archive *input, void *buffer, const void **b
     return count;
 }
 
-static la_ssize_t write_block(struct archive *output, void *unused, const void *block,
-                              size_t size) {
-    (void)unused;
+/* An archive begins with a name, and the engines tell compression by the first bytes. */
+static bool passes_for_compressed(const char *start, size_t size) {
+    static const char *const signatures[] = {"\x1f\x8b\x08", "BZh", "\xfd\x37zXZ",
+                                             "\x28\xb5\x2f\xfd"};
+    enum {
+        SIGNATURE_MAX = 5
+    };
+    bool passes = size < SIGNATURE_MAX || memcmp(start + 1, "\x2a\x4d\x18", 3) == 0; /* zstd too */
+    for (size_t i = 0; !passes && i < COUNT(signatures); i++)
+        passes = memcmp(start, signatures[i], strlen(signatures[i])) == 0;
+    return passes;
+}
+
+static la_ssize_t write_block(struct archive *output, void *data, const void *block, size_t size) {
+    Copy *copy = data;
+    if (!copy->begun && passes_for_compressed(block, size))
+        copy_fail(403, "the archive's first name would make an engine take it for compressed; "
+                       "put ./ before it");
+    copy->begun = true;
     int error = file_write_all(TAR_OUTPUT_FD, (Bytes){block, size});
     if (error)
         archive_set_error(output, -error, "%s", strerror(-error));
@@ -90,12 +107,13 @@ void copy_open(Copy *copy) {
     archive_read_support_filter_xz(copy->input);
     archive_read_support_filter_zstd(copy->input);
     archive_read_support_format_tar(copy->input);
+    archive_read_support_format_empty(copy->input);
     archive_read_set_options(copy->input, "!mac-ext");
     archive_write_set_format_pax_restricted(copy->output);
     archive_write_set_options(copy->output, "hdrcharset=BINARY,xattrheader=SCHILY");
     archive_write_set_bytes_per_block(copy->output, BLOCK_SIZE);
     archive_write_set_bytes_in_last_block(copy->output, 1);
-    check_output(copy, archive_write_open(copy->output, NULL, NULL, write_block, NULL));
+    check_output(copy, archive_write_open(copy->output, copy, NULL, write_block, NULL));
     check_input(copy, archive_read_open(copy->input, buffer, NULL, read_block, NULL));
 }
 
@@ -130,9 +148,8 @@ static bool link_stays_inside(Arena *arena, const char *path, const char *target
     return *target != '/' && !strstr(rest, "..") && !text_starts(end, "..");
 }
 
-/* Gives the entry's clean path, from the top of the archive. */
-static const char *judge_entry(Copy *copy, Arena *arena, struct archive_entry *entry) {
-    const char *name = archive_entry_pathname(entry);
+/* Gives @name as a clean path from the top of the archive. */
+static const char *judge_name(const Copy *copy, Arena *arena, const char *name) {
     if (!name || strlen(name) > PATH_SIZE_MAX)
         copy_fail(400, "the archive has a path that is missing or over %d bytes", PATH_SIZE_MAX);
     const char *path = path_clean(arena, name + strspn(name, "/"));
@@ -140,6 +157,17 @@ static const char *judge_entry(Copy *copy, Arena *arena, struct archive_entry *e
     if (text_equals(path, "..") || text_starts(path, "../") ||
         (slash && crosses_special(copy, path, (size_t)(slash - path))))
         copy_fail(403, "the archive's %s lies outside it or behind a link", name);
+    return path;
+}
+
+static void remember(Copy *copy, void **tree, const char *path) {
+    if (!tsearch(arena_copy(&copy->arena, path), tree, compare))
+        copy_fail(413, "the archive has too many links");
+}
+
+/* Gives the entry's clean path. */
+static const char *judge_entry(Copy *copy, Arena *arena, struct archive_entry *entry) {
+    const char *name = archive_entry_pathname(entry), *path = judge_name(copy, arena, name);
     mode_t type = archive_entry_hardlink(entry) ? 0 : archive_entry_filetype(entry);
     if (type == AE_IFDIR || (type == AE_IFREG && !text_equals(path, ".")))
         return path;
@@ -147,9 +175,31 @@ static const char *judge_entry(Copy *copy, Arena *arena, struct archive_entry *e
     if (text_equals(path, ".") ||
         (copy->image && !(target && link_stays_inside(arena, path, target))))
         copy_fail(403, "the archive's %s is a link or device that may lead outside it", name);
-    if (!tsearch(arena_copy(&copy->arena, path), &copy->special, compare))
-        copy_fail(413, "the archive has too many links");
+    remember(copy, &copy->special, path);
     return path;
+}
+
+/* Whether the entry is a device node, or a further name for one. */
+static bool drop_device(Copy *copy, Arena *arena, const char *path, struct archive_entry *entry) {
+    const char *original = archive_entry_hardlink(entry);
+    mode_t type = archive_entry_filetype(entry);
+    bool device = original
+                      ? tfind(judge_name(copy, arena, original), &copy->devices, compare) != NULL
+                      : type == AE_IFCHR || type == AE_IFBLK;
+    if (device)
+        remember(copy, &copy->devices, path);
+    copy->devices_dropped += device;
+    return device;
+}
+
+/* A directory's set-group-ID bit only chooses the group of new files. Attributes can hold
+ * capabilities, so they go whole. */
+static void drop_rights(Copy *copy, struct archive_entry *entry) {
+    bool directory = !archive_entry_hardlink(entry) && archive_entry_filetype(entry) == AE_IFDIR;
+    mode_t rights = directory ? S_ISUID : S_ISUID | S_ISGID, mode = archive_entry_perm(entry);
+    copy->rights_dropped += (mode & rights) || archive_entry_xattr_count(entry);
+    archive_entry_set_perm(entry, mode & (mode_t)~rights);
+    archive_entry_xattr_clear(entry);
 }
 
 static bool is_named(const Copy *copy, const char *path) {
@@ -161,7 +211,7 @@ static bool is_named(const Copy *copy, const char *path) {
 
 /* What a named link may turn out to lead to. */
 static bool is_spare(Copy *copy, const char *path, struct archive_entry *entry) {
-    return !copy->image && archive_entry_size(entry) <= TAR_NAMED_SIZE_MAX &&
+    return copy->name_count && !copy->image && archive_entry_size(entry) <= TAR_NAMED_SIZE_MAX &&
            (strcasestr(path_name(path), "dockerfile") ||
             strcasestr(path_name(path), "containerfile")) &&
            copy->spare_count++ < SPARES_MAX;
@@ -217,7 +267,10 @@ static void copy_entry(Copy *copy, struct archive_entry *entry, char *buffer) {
     arena_init(&arena, storage, sizeof storage);
     const char *path = judge_entry(copy, &arena, entry);
     Kept *kept = keep(copy, path, entry);
-    bool copied = !copy->extract && !(kept && copy->image);
+    bool copied =
+        !drop_device(copy, &arena, path, entry) && !copy->extract && !(kept && copy->image);
+    if (copy->for_host)
+        drop_rights(copy, entry);
     archive_entry_sparse_clear(entry);
     if (archive_entry_hardlink(entry))
         archive_entry_set_size(entry, 0);
@@ -260,6 +313,12 @@ void copy_append(Copy *copy, const char *name, const char *content) {
     archive_entry_free(entry);
 }
 
-void copy_finish(Copy *copy) {
+const char *copy_finish(Copy *copy) {
     check_output(copy, archive_write_close(copy->output));
+    if (!copy->devices_dropped && !copy->rights_dropped)
+        return "";
+    return arena_format(&copy->arena,
+                        "left out of the archive: %zu device nodes, and the set-ID bits and "
+                        "extended attributes of %zu entries",
+                        copy->devices_dropped, copy->rights_dropped);
 }

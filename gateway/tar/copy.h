@@ -8,7 +8,7 @@
 #include <archive.h>
 
 typedef struct {
-    bool image, extract;
+    bool image, extract, for_host;
     char **names;
     size_t name_count;
     struct Kept *kept; /* the newest first */
@@ -16,6 +16,9 @@ typedef struct {
 
     Arena arena;
     void *special; /* a tsearch tree: the paths of entries that are no file or directory */
+    void *devices; /* likewise: those that were left out */
+    size_t devices_dropped, rights_dropped;
+    bool begun; /* the output */
     struct archive *input, *output;
 } Copy;
 
@@ -25,7 +28,8 @@ void copy_entries(Copy *copy);
 const char *copy_content(Copy *copy, const char *path);
 bool copy_is_plain(const Copy *copy, const char *path);
 void copy_append(Copy *copy, const char *name, const char *content);
-void copy_finish(Copy *copy);
+/* Gives the note for the daemon. */
+const char *copy_finish(Copy *copy);
 
 /* Sends one string to the daemon. */
 void copy_tell(const char *text);

@@ -35,7 +35,8 @@ static void report(Copy *copy) {
 
 int main(int count, char **arguments) {
     if (count < 2 || count - 2 > TAR_NAMES_MAX ||
-        !text_among(arguments[1], TAR_MODE_CONTEXT " " TAR_MODE_IMAGE " " TAR_MODE_EXTRACT)) {
+        !text_among(arguments[1], TAR_MODE_CONTEXT " " TAR_MODE_IMAGE " " TAR_MODE_FILES
+                                                   " " TAR_MODE_HOST_FILES " " TAR_MODE_EXTRACT)) {
         (void)fputs(TAR_PROGRAM " is run by container-gateway\n", stderr);
         return 2;
     }
@@ -44,6 +45,7 @@ int main(int count, char **arguments) {
         copy_fail(500, "the tar helper cannot confine itself");
     Copy copy = {.image = text_equals(arguments[1], TAR_MODE_IMAGE),
                  .extract = text_equals(arguments[1], TAR_MODE_EXTRACT),
+                 .for_host = text_equals(arguments[1], TAR_MODE_HOST_FILES),
                  .names = arguments + 2,
                  .name_count = (size_t)count - 2};
     copy_open(&copy);
@@ -56,7 +58,8 @@ int main(int count, char **arguments) {
         else
             copy_tell(copy_is_plain(&copy, path) ? TAR_PRESENT : TAR_ABSENT);
     }
-    copy_finish(&copy);
+    const char *note = copy_finish(&copy);
     copy_tell(TAR_DONE);
+    copy_tell(note);
     _exit(EXIT_SUCCESS);
 }

@@ -1,4 +1,4 @@
-# gateway/images/spool.c looks for it here in the build tree, and in libexecdir once installed.
+# gateway/archives/helper.c looks for it here in the build tree, and in libexecdir once installed.
 tar_helper = executable('container-gateway-tar',
   'copy.c', 'main.c', 'sandbox.c', '../state/confine.c', '../state/files.c',
   dependencies: [policy, dependency('libarchive', include_type: 'system')], c_args: strict,

@@ -1,13 +1,15 @@
 /* Between the daemon and the tar helper: `container-gateway-tar MODE NAME...`.
  *
- * The helper copies the archive on TAR_INPUT_FD to the file on TAR_OUTPUT_FD, uncompressed and with
- * headers of its own making. It talks on standard input and output, in strings that end with NUL.
+ * The helper copies the archive on TAR_INPUT_FD to TAR_OUTPUT_FD, uncompressed, without
+ * device nodes and with headers of its own making. It talks on standard input and output, in
+ * strings that end with NUL.
  *
  *   helper, after the last entry   TAR_DONE, then for each NAME: TAR_PRESENT and its content, or
  *                                  TAR_ABSENT
  *   daemon, any number of times    TAR_IS_PLAIN PATH        answered by TAR_PRESENT or TAR_ABSENT
  *                                  TAR_APPEND NAME CONTENT
- *   daemon                         TAR_FINISH               answered by TAR_DONE
+ *   daemon                         TAR_FINISH               answered by TAR_DONE and a note on what
+ * was left out, which may be empty
  *
  * In place of TAR_DONE it may send an HTTP status and a message, and exit. */
 #pragma once
@@ -17,6 +19,9 @@
 #define TAR_MODE_CONTEXT "context"
 /* The named files are left out of the copy, and nothing in it may lead outside it. */
 #define TAR_MODE_IMAGE "image"
+#define TAR_MODE_FILES "files"
+/* For files that may land on the host: nothing in them gives a program further rights. */
+#define TAR_MODE_HOST_FILES "host-files"
 /* Nothing is copied. */
 #define TAR_MODE_EXTRACT "extract"
 

@@ -1,2 +1,2 @@
-policy_sources += files('address.c', 'arena.c', 'json.c', 'json_codec.c', 'lists.c', 'path.c',
-  'text.c', 'url.c')
+policy_sources += files('address.c', 'arena.c', 'json.c', 'json_codec.c', 'lists.c', 'moment.c',
+  'path.c', 'text.c', 'url.c')

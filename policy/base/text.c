@@ -198,3 +198,11 @@ uint64_t text_hash(const char *text) {
         hash = (hash ^ (unsigned char)*text) * 0x100000001b3U;
     return hash;
 }
+
+const char *text_lower(Arena *arena, const char *text) {
+    char *lower = arena_copy(arena, text);
+    for (char *letter = lower; *letter; letter++)
+        if (*letter >= 'A' && *letter <= 'Z')
+            *letter = (char)(*letter - 'A' + 'a');
+    return lower;
+}

@@ -61,6 +61,9 @@ bool text_to_integer(const char *text, int64_t *value);
 #define TEXT_LOWER "abcdefghijklmnopqrstuvwxyz"
 #define TEXT_ALNUM TEXT_DIGITS TEXT_LOWER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
+/* A copy with its ASCII letters in lower case. */
+const char *text_lower(Arena *arena, const char *text);
+
 /* Well-formed UTF-8 without NUL. */
 bool text_is_utf8(Bytes bytes);
 /* @text with controls, direction overrides and broken UTF-8 spelled as \xNN: safe to show. */

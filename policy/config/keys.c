@@ -28,6 +28,8 @@ static const Key allow_keys[] = {
          "an IP address without a port or prefix length"),
     LIST("push", allow.push, value_word, IMAGE_PATTERN),
     LIST("fields", allow.fields, value_word, "one field, as an unknown-field refusal names it"),
+    LIST("engine-flaws", allow.engine_flaws, value_flaw,
+         "one flaw, as an engine-flaw refusal or `container-gateway doctor` names it"),
     {0},
 };
 

@@ -42,7 +42,8 @@ const Key *key_find(const Key *keys, const char *name);
 /* What to say after "unknown key": the nearest valid one. */
 const char *key_suggest(Arena *arena, const Key *keys, const char *name);
 
-EntryReader value_host_path, value_project_path, value_capability, value_address, value_word;
+EntryReader value_host_path, value_project_path, value_capability, value_address, value_flaw,
+    value_word;
 /* These ignore letter case. A limit of `none` is 0. */
 bool value_truth(const char *text, bool *truth);
 bool value_limit(const char *text, Unit unit, int64_t *limit);

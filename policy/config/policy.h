@@ -21,6 +21,7 @@ typedef struct {
     struct {
         Strings capabilities; /* upper case, without CAP_ */
         Strings devices, security_opts, publish_addresses, push, fields;
+        Strings engine_flaws; /* in the spelling of policy/flaws.c */
     } allow;
     struct {
         Strings pull, writable;

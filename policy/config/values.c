@@ -1,6 +1,7 @@
 #include "policy/config/keys.h"
 
 #include "policy/base/address.h"
+#include "policy/flaws.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -52,6 +53,12 @@ const char *value_capability(Arena *arena, const char *home, const char *text) {
 const char *value_address(Arena *arena, const char *home, const char *text) {
     (void)home;
     return address_canonical(arena, text);
+}
+
+const char *value_flaw(Arena *arena, const char *home, const char *text) {
+    (void)arena;
+    (void)home;
+    return flaw_named(text);
 }
 
 bool value_truth(const char *text, bool *truth) {

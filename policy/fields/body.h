@@ -17,6 +17,7 @@ enum {
 typedef struct Reference {
     ObjectKind kind;
     const char *name;
+    const char *id;    /* once resolved; not for an implicit one */
     const char **slot; /* a node's `text` or `key`: becomes prefix + ID + suffix; may be NULL */
     const char *prefix, *suffix; /* may be NULL */
     bool implicit;      /* a volume that the engine would make: made first, with the labels */

@@ -1,5 +1,10 @@
-/* The bodies of the Docker-style API, as Docker 20.10 to 29 and Podman 4.3 to 5.8 read them. */
+/* The bodies of the Docker-style API, as Docker 20.10 to 29 and Podman 4.3 to 6.1 read them. */
 #include "policy/fields/tables.h"
+
+static bool check_then_drop(Walk *walk, Json *value) {
+    (void)walk;
+    return field_drop(value);
+}
 
 const Field health_check_fields[] = {
     {"Test", FIELD_TEXT, SHAPE_LIST},
@@ -94,7 +99,7 @@ static const Field mount_fields[] = {
 const Field docker_host_fields[] = {
     {INLINE(resource_fields)},
     {"AutoRemove Init ReadonlyRootfs PublishAllPorts", FIELD_BOOL},
-    {"ShmSize", FIELD_INTEGER},
+    {"ShmSize Umask", FIELD_INTEGER},
     {"ConsoleSize", FIELD_INTEGER, SHAPE_LIST},
     {"OomScoreAdj", FIELD_INTEGER, .check = check_oom_score},
     /* The client writes this file itself; Podman would delete it on the host. */
@@ -160,6 +165,8 @@ const Field docker_container_fields[] = {
      MEMBERS({"EndpointsConfig", FIELD_OBJECT, SHAPE_MAP, .members = endpoint_fields})},
     /* Libraries repeat their other arguments in the body, where no engine reads them. */
     {"Name Platform AuthConfig PortSpecs abortSignal", FIELD_IGNORED},
+    /* docker-py sends this one here too. The engines read the one in HostConfig. */
+    {"Runtime", FIELD_TEXT, RUNTIMES, .check = check_then_drop},
     /* Podman's additions. */
     {"UnsetEnv", FIELD_TEXT, SHAPE_LIST},
     {"UnsetEnvAll", FIELD_BOOL},

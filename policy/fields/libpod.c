@@ -1,4 +1,4 @@
-/* The bodies of Podman's own API, 4.3 to 5.8. */
+/* The bodies of Podman's own API, 4.3 to 6.1. */
 #include "policy/fields/tables.h"
 
 #define HOSTS_FILES .words = "image none", NO_HOST_PATH

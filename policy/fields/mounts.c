@@ -111,7 +111,8 @@ static bool judge_volume(Walk *walk, Mount *mount) {
         const char *option = mount->options.items[i];
         if (text_among(option, "z Z U"))
             alters = true; /* they relabel or chown every file in it */
-        else if (!text_among(option, PLAIN_OPTIONS " " RESTRICTING_OPTIONS " exec copy nocopy"))
+        else if (!text_among(option,
+                             PLAIN_OPTIONS " " RESTRICTING_OPTIONS " exec copy nocopy nocreate"))
             return refuse_option(walk, option, "a volume");
     }
     if (!judge_other_target(walk, &mount->target))
@@ -123,7 +124,7 @@ static bool judge_volume(Walk *walk, Mount *mount) {
     return body_judge_name(walk->judge, OBJECT_VOLUME, mount->source) &&
            walk_refer(walk, (Reference){.kind = OBJECT_VOLUME,
                                         .name = mount->source,
-                                        .implicit = true,
+                                        .implicit = !strings_have(&mount->options, "nocreate"),
                                         .owner_only = alters,
                                         .labels = mount->labels});
 }

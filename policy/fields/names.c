@@ -21,8 +21,17 @@ static bool passes_for_id(ObjectKind kind, const char *name) {
     return kind != OBJECT_VOLUME && text_made_of(name, TEXT_HEX) && strlen(name) >= shortest;
 }
 
-static const char *name_fault(ObjectKind kind, const char *name) {
-    if (!name_is_plain(name))
+/* Docker lets a network have any name. These would not survive in a path or a network mode. */
+static bool is_docker_network_name(Arena *arena, const char *name) {
+    return !strpbrk(name, "/%:,") && !text_made_of(name, ". ") && strlen(name) <= NAME_LENGTH_MAX &&
+           text_equals(text_printable(arena, name), name);
+}
+
+static const char *name_fault(const Judge *judge, ObjectKind kind, const char *name) {
+    bool free_form = kind == OBJECT_NETWORK && judge->engine->kind == ENGINE_DOCKER;
+    if (free_form && !is_docker_network_name(judge->arena, name))
+        return "is blank, longer than 255, or holds one of `/%:,` or a control character";
+    if (!free_form && !name_is_plain(name))
         return "is not letters, digits and `_.-`, starting with a letter or digit, 255 at most";
     if (passes_for_id(kind, name))
         return "is all hex digits, so it could pass for another object's ID";
@@ -38,7 +47,7 @@ bool body_judge_name(Judge *judge, ObjectKind kind, const char *name) {
     if (!name || !*name)
         return true;
     /* Docker shows containers' names with a slash, and takes them back that way. */
-    const char *fault = name_fault(kind, name + (kind == OBJECT_CONTAINER && *name == '/'));
+    const char *fault = name_fault(judge, kind, name + (kind == OBJECT_CONTAINER && *name == '/'));
     return !fault ||
            judge_refuse(judge, RULE_OBJECT_NAME, "the name \"%s\" %s; choose another", name, fault);
 }

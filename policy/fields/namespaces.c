@@ -28,9 +28,6 @@ static bool judge_namespace(Walk *walk, const char *mode, const char *detail, Re
     bool known = !*mode || text_among(mode, "default private") ||
                  (walk_is_libpod(walk) && text_equals(mode, "pod")) ||
                  (own_modes && text_among(mode, own_modes));
-    /* Podman's default user namespace is the host's; on Docker `host` undoes a remapping. */
-    if (text_equals(mode, "host") && !walk_on_podman(walk))
-        known = false;
     if (known &&
         (!*detail || (text_equals(mode, "keep-id") && are_id_options(walk->arena, detail))))
         return true;

@@ -1,4 +1,5 @@
 /* Which networks a container joins, and which addresses a new network may take. */
+#include "policy/base/address.h"
 #include "policy/fields/checks.h"
 
 #include <arpa/inet.h>
@@ -167,7 +168,7 @@ bool check_alias(Walk *walk, Json *value) {
     return true;
 }
 
-static bool is_private_subnet(Arena *arena, const char *subnet) {
+static bool is_private_range(const char *start, int64_t length) {
     static const struct {
         int family, bits;
         unsigned char start[4];
@@ -182,14 +183,9 @@ static bool is_private_subnet(Arena *arena, const char *subnet) {
         {AF_INET6, 7, {0xfc}},
         {AF_INET6, 32, {0x20, 0x01, 0x0d, 0xb8}},
     };
-    Strings parts = strings_split(arena, subnet, '/');
-    int64_t length = 0;
-    if (parts.count != 2 || !text_to_integer(parts.items[1], &length))
-        return false;
     for (size_t i = 0; i < COUNT(ranges); i++) {
         unsigned char address[sizeof(struct in6_addr)];
-        bool inside =
-            length >= ranges[i].bits && inet_pton(ranges[i].family, parts.items[0], address) == 1;
+        bool inside = length >= ranges[i].bits && inet_pton(ranges[i].family, start, address) == 1;
         for (int bit = 0; inside && bit < ranges[i].bits; bit++)
             inside = !((address[bit / 8] ^ ranges[i].start[bit / 8]) & (0x80 >> bit % 8));
         if (inside)
@@ -199,7 +195,18 @@ static bool is_private_subnet(Arena *arena, const char *subnet) {
 }
 
 bool check_subnet(Walk *walk, Json *value) {
-    return !*value->text || is_private_subnet(walk->arena, value->text) ||
+    if (!*value->text)
+        return true;
+    Strings parts = strings_split(walk->arena, value->text, '/');
+    int64_t length = 0;
+    if (parts.count == 1)
+        return field_refuse(walk, RULE_MALFORMED, value->text,
+                            "has no mask; add one, as in 10.1.0.0/24");
+    if (parts.count != 2 || !address_canonical(walk->arena, parts.items[0]) ||
+        !text_to_integer(parts.items[1], &length))
+        return field_refuse(walk, RULE_MALFORMED, value->text,
+                            "is not an address and a mask; write it like 10.1.0.0/24");
+    return is_private_range(parts.items[0], length) ||
            field_refuse(walk, RULE_NETWORK, value->text,
                         "is not a private range, so it would capture the host's traffic to those "
                         "addresses; choose within 10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16 or "

@@ -56,4 +56,4 @@ const Field *body_fields(BodyKind kind, Dialect dialect);
              "env-regex",                                                                          \
     REFUSAL(LOG_CONFIGURATION, "may name a host file or address; keep to max-size and max-file")
 #define IPC_MODES .argument = "none shareable"
-#define USER_MODES .argument = "host keep-id"
+#define USER_MODES .argument = "keep-id"

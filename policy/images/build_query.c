@@ -4,6 +4,7 @@
 #include "policy/buildkit/frontend.h"
 #include "policy/images/names.h"
 #include "policy/images/run_mount.h"
+#include "policy/images/source_policy.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -203,6 +204,13 @@ static bool judge_podman(Judge *judge, Request *request, BuildQuery *build) {
             return judge_refuse(judge, RULE_ENV_HOST,
                                 "--env %s would copy the engine's own variable; write NAME=VALUE",
                                 build->environment.items[i]);
+    /* The gateway applies these two as it writes the Containerfile, so that they are judged. */
+    build->run_mounts = all_given(judge->arena, request, "transientRunMounts");
+    pairs_remove(&request->query, "transientRunMounts");
+    Json *source_policy = NULL;
+    if (!take_json(judge, request, "sourcePolicy", &source_policy) ||
+        !source_policy_read(judge, source_policy, &build->source_policy))
+        return false;
     const char *caches = take(request, "cachefrom");
     if (caches && !text_among(caches, "[] null"))
         judge_warn(judge, "--cache-from is ignored on Podman");
@@ -264,13 +272,27 @@ static bool judge_containerfile_path(Judge *judge, Request *request, BuildQuery 
     return true;
 }
 
-static void take_pull_policy(Request *request, BuildQuery *build) {
-    const char *policy = take(request, "pullpolicy");
-    build->pull_always = request_flag(request, "pull") ||
-                         text_among(policy, "always newer ifnewer PullAlways PullIfNewer");
-    build->pull_never = text_among(policy, "never PullNever");
+bool pull_policy_read(Judge *judge, const char *text, PullPolicy *policy) {
+    static const char *const spellings[] = {
+        [PULL_MISSING] = "missing ifmissing ifnotpresent pullifmissing",
+        [PULL_ALWAYS] = "always newer ifnewer pullalways pullifnewer",
+        [PULL_NEVER] = "never pullnever",
+    };
+    if (!text)
+        return true;
+    const char *lower = text_lower(judge->arena, text);
+    for (*policy = PULL_MISSING; *policy <= PULL_NEVER; ++*policy)
+        if (text_among(lower, spellings[*policy]))
+            return true;
+    return judge_fail(judge, 400, "the pull policy \"%s\" is not always, missing, newer or never",
+                      text);
+}
+
+static bool take_pull_policy(Judge *judge, Request *request, BuildQuery *build) {
+    build->pull = request_flag(request, "pull") ? PULL_ALWAYS : PULL_MISSING;
     build->unverified_tls = text_equals(take(request, "tlsVerify"), "false");
     pairs_remove(&request->query, "pull");
+    return pull_policy_read(judge, take(request, "pullpolicy"), &build->pull);
 }
 
 bool build_query_judge(Judge *judge, Request *request, const Pairs *variables, BuildQuery *build) {
@@ -284,6 +306,8 @@ bool build_query_judge(Judge *judge, Request *request, const Pairs *variables, B
         .all_stages = !podman,
     };
     pairs_remove(&request->query, "t");
+    if (given(request, "version") && !text_among(given(request, "version"), "1 2"))
+        return judge_fail(judge, 400, "the builder's `version` must be 1 or 2");
     if (build->tags.count > TAGS_MAX)
         return judge_fail(judge, 413, "a build can have at most %d tags", TAGS_MAX);
     if (text_equals(build->platform, "/") || !*build->platform)
@@ -305,9 +329,9 @@ bool build_query_judge(Judge *judge, Request *request, const Pairs *variables, B
     static const char *const buildkit_keys[] = {"version", "session", "buildid", "outputs"};
     for (size_t i = 0; i < COUNT(buildkit_keys); i++)
         pairs_remove(&request->query, buildkit_keys[i]);
-    take_pull_policy(request, build);
     apply_limits(judge, request);
-    return judge_containerfile_path(judge, request, build);
+    return take_pull_policy(judge, request, build) &&
+           judge_containerfile_path(judge, request, build);
 }
 
 /* Podman moves a secret's file out of the context, to beside it. Passing the Containerfile as one

@@ -1,6 +1,7 @@
 #include "policy/images/containerfile.h"
 
 #include "policy/images/reference.h"
+#include "policy/images/source_policy.h"
 #include "policy/images/stage.h"
 
 #include <string.h>
@@ -22,7 +23,8 @@ static Stage *find_stage(const Containerfile *file, const Stage *limit, const ch
 static bool find_image(Containerfile *file, const char *text, const char *platform, bool for_stage,
                        BaseImage *image) {
     *image = (BaseImage){0};
-    return reference_judge_lookup(file->judge, text) &&
+    text = source_policy_apply(file->judge, file->query->source_policy, text);
+    return text && reference_judge_lookup(file->judge, text) &&
            file->facts->find_image(file->facts->data, text,
                                    platform ? platform : file->query->platform, for_stage, image);
 }

@@ -4,35 +4,40 @@
 #include "policy/images/build_query.h"
 
 static const QueryKey list_keys[] = {
-    {"all", QUERY_BOOL},      {"filters", QUERY_FILTERS},  {"filter", QUERY_TEXT},
-    {"digests", QUERY_BOOL},  {"shared-size", QUERY_BOOL}, {"manifests", QUERY_BOOL},
-    {"identity", QUERY_BOOL}, {"only_ids", QUERY_IGNORED}, {0},
+    {"all", QUERY_BOOL},
+    {"filters", QUERY_FILTERS},
+    {"filter", QUERY_TEXT},
+    {"digests", QUERY_BOOL, PODMAN_APIS},
+    {"shared-size", QUERY_BOOL},
+    {"manifests", QUERY_BOOL, DOCKER_API},
+    {"identity", QUERY_BOOL, DOCKER_API},
+    {0},
 };
 
 static const QueryKey inspect_keys[] = {
-    {"size", QUERY_BOOL},
-    {"manifests", QUERY_BOOL},
-    {"platform", QUERY_TEXT},
+    {"size", QUERY_BOOL, PODMAN_APIS},
+    {"manifests", QUERY_BOOL, DOCKER_API},
+    {"platform", QUERY_TEXT, DOCKER_API},
     {0},
 };
 
 static const QueryKey detail_keys[] = {
-    {"platform", QUERY_TEXT},
-    {"whatrequires", QUERY_BOOL},
-    {"parent", QUERY_TEXT},
-    {"diffType", QUERY_TEXT},
-    {"type", QUERY_TEXT, .repeatable = true},
-    {"statement", QUERY_BOOL},
+    {"platform", QUERY_TEXT, DOCKER_API},
+    {"whatrequires", QUERY_BOOL, LIBPOD_API},
+    {"parent", QUERY_TEXT, LIBPOD_API},
+    {"diffType", QUERY_TEXT, LIBPOD_API},
+    {"type", QUERY_TEXT, DOCKER_API, .repeatable = true},
+    {"statement", QUERY_BOOL, DOCKER_API},
     {0},
 };
 
 static const QueryKey save_keys[] = {
-    {"names", QUERY_TEXT, .repeatable = true},
-    {"references", QUERY_TEXT, .repeatable = true},
-    {"platform", QUERY_TEXT, .repeatable = true},
-    {"compress", QUERY_BOOL},
-    {"format", QUERY_TEXT},
-    {"ociAcceptUncompressedLayers", QUERY_BOOL},
+    {"names", QUERY_TEXT, DOCKER_STYLE_APIS, .repeatable = true},
+    {"references", QUERY_TEXT, LIBPOD_API, .repeatable = true},
+    {"platform", QUERY_TEXT, DOCKER_API, .repeatable = true},
+    {"compress", QUERY_BOOL, LIBPOD_API},
+    {"format", QUERY_TEXT, LIBPOD_API},
+    {"ociAcceptUncompressedLayers", QUERY_BOOL, LIBPOD_API},
     {0},
 };
 
@@ -44,8 +49,8 @@ static const QueryKey create_keys[] = {
     {"platform", QUERY_TEXT},
     {"message", QUERY_TEXT},
     {"changes", QUERY_TEXT, .repeatable = true},
-    {"retry", QUERY_NUMBER},
-    {"retryDelay", QUERY_TEXT},
+    {"retry", QUERY_NUMBER, PODMAN_COMPAT_API},
+    {"retryDelay", QUERY_TEXT, PODMAN_COMPAT_API},
     {0},
 };
 
@@ -53,50 +58,48 @@ static const QueryKey pull_keys[] = {
     {"reference", QUERY_TEXT},
     {"policy", QUERY_TEXT},
     {"quiet", QUERY_BOOL},
+    {"pullProgress", QUERY_BOOL},
+    {"compatMode", QUERY_BOOL},
     {"Arch", QUERY_TEXT},
     {"OS", QUERY_TEXT},
     {"Variant", QUERY_TEXT},
     {"tlsVerify", QUERY_BOOL},
     {"retry", QUERY_NUMBER},
     {"retrydelay", QUERY_TEXT},
-    {"authfile", QUERY_IGNORED},
-    {"username", QUERY_IGNORED},
-    {"password", QUERY_IGNORED},
     {.name = "allTags", .advice = "pull each tag by name"},
     {0},
 };
 
 static const QueryKey push_keys[] = {
-    {"tag", QUERY_TEXT},
-    {"destination", QUERY_TEXT},
-    {"platform", QUERY_TEXT},
-    {"all", QUERY_BOOL},
-    {"compress", QUERY_BOOL},
-    {"compressionFormat", QUERY_TEXT},
-    {"compressionLevel", QUERY_NUMBER},
-    {"forceCompressionFormat", QUERY_BOOL},
-    {"format", QUERY_TEXT},
-    {"removeSignatures", QUERY_BOOL},
-    {"quiet", QUERY_BOOL},
-    {"tlsVerify", QUERY_BOOL},
-    {"retry", QUERY_NUMBER},
-    {"retryDelay", QUERY_TEXT},
-    {"authfile", QUERY_IGNORED},
-    {"username", QUERY_IGNORED},
-    {"password", QUERY_IGNORED},
+    {"tag", QUERY_TEXT, DOCKER_STYLE_APIS},
+    {"destination", QUERY_TEXT, PODMAN_APIS},
+    {"platform", QUERY_TEXT, DOCKER_API},
+    {"all", QUERY_BOOL, PODMAN_APIS},
+    {"compress", QUERY_BOOL, PODMAN_APIS},
+    {"compressionFormat", QUERY_TEXT, LIBPOD_API},
+    {"compressionLevel", QUERY_NUMBER, LIBPOD_API},
+    {"forceCompressionFormat", QUERY_BOOL, LIBPOD_API},
+    {"format", QUERY_TEXT, PODMAN_APIS},
+    {"removeSignatures", QUERY_BOOL, LIBPOD_API},
+    {"quiet", QUERY_BOOL, LIBPOD_API},
+    {"tlsVerify", QUERY_BOOL, PODMAN_APIS},
+    {"retry", QUERY_NUMBER, LIBPOD_API},
+    {"retryDelay", QUERY_TEXT, LIBPOD_API},
     {0},
 };
 
 static const QueryKey search_keys[] = {
-    {"term", QUERY_TEXT},        {"limit", QUERY_NUMBER},     {"filters", QUERY_FILTERS},
-    {"listTags", QUERY_BOOL},    {"tlsVerify", QUERY_BOOL},   {"authfile", QUERY_IGNORED},
-    {"username", QUERY_IGNORED}, {"password", QUERY_IGNORED}, {0},
+    {"term", QUERY_TEXT},
+    {"limit", QUERY_NUMBER},
+    {"filters", QUERY_FILTERS},
+    {"listTags", QUERY_BOOL, PODMAN_APIS},
+    {"tlsVerify", QUERY_BOOL, PODMAN_APIS},
+    {0},
 };
 
 static const QueryKey tag_keys[] = {
-    {"repo", QUERY_TEXT},
-    {"tag", QUERY_TEXT},
-    {"force", QUERY_IGNORED},
+    {"repo", QUERY_TEXT, .first_wins = true},
+    {"tag", QUERY_TEXT, .first_wins = true},
     {0},
 };
 
@@ -119,24 +122,24 @@ static const QueryKey commit_keys[] = {
     {"comment", QUERY_TEXT},
     {"changes", QUERY_TEXT, .repeatable = true},
     {"pause", QUERY_BOOL},
-    {"squash", QUERY_BOOL},
-    {"format", QUERY_TEXT},
-    {"stream", QUERY_BOOL},
+    {"squash", QUERY_BOOL, PODMAN_APIS},
+    {"format", QUERY_TEXT, LIBPOD_API},
+    {"stream", QUERY_BOOL, LIBPOD_API},
     {0},
 };
 
 static const QueryKey load_keys[] = {
-    {"quiet", QUERY_BOOL},
-    {"platform", QUERY_TEXT, .repeatable = true},
+    {"quiet", QUERY_BOOL, DOCKER_STYLE_APIS},
+    {"platform", QUERY_TEXT, DOCKER_API, .repeatable = true},
     {0},
 };
 
 static const QueryKey remove_keys[] = {
     {"force", QUERY_BOOL},
     {"noprune", QUERY_BOOL},
-    {"ignore", QUERY_BOOL},
-    {"platforms", QUERY_TEXT, .repeatable = true},
-    {.name = "lookupManifest",
+    {"ignore", QUERY_BOOL, PODMAN_APIS},
+    {"platforms", QUERY_TEXT, DOCKER_API, VERSION(1, 50, 0), .repeatable = true},
+    {"lookupManifest", QUERY_DENIED, PODMAN_APIS,
      .advice = "manifest lists are shared by all projects; remove images by tag"},
     {0},
 };
@@ -147,16 +150,16 @@ static const QueryKey remove_many_keys[] = {
     {"force", QUERY_BOOL},
     {"noprune", QUERY_BOOL},
     {"ignore", QUERY_BOOL},
-    {.name = "lookupManifest",
+    {"lookupManifest", QUERY_DENIED, PODMAN_APIS,
      .advice = "manifest lists are shared by all projects; remove images by tag"},
     {0},
 };
 
 static const QueryKey prune_keys[] = {
     {"filters", QUERY_FILTERS},
-    {"all", QUERY_BOOL},
-    {"external", QUERY_IGNORED},
-    {"buildcache", QUERY_IGNORED},
+    {"all", QUERY_BOOL, LIBPOD_API},
+    {"external", QUERY_IGNORED, LIBPOD_API},
+    {"buildcache", QUERY_IGNORED, LIBPOD_API},
     {0},
 };
 

@@ -216,8 +216,13 @@ bool steps_judge(Containerfile *file, Stage *stage, const Instruction *step) {
         stage->inherits_command = false;
     }
     text_add(&stage->steps, step->keyword);
-    for (size_t i = 0; i < step->flags.count; i++) {
-        const char *flag = judge_flag(file, stage, step, step->flags.items[i]);
+    const Strings *own = &step->flags, *mounts = &file->query->run_mounts;
+    size_t count = own->count + (text_equals(step->keyword, "RUN") ? mounts->count : 0);
+    for (size_t i = 0; i < count; i++) {
+        const char *flag = judge_flag(
+            file, stage, step,
+            i < own->count ? own->items[i]
+                           : arena_format(arena, "--mount=%s", mounts->items[i - own->count]));
         if (!flag)
             return false;
         text_add_format(&stage->steps, " %s", flag);

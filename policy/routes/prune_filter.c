@@ -1,132 +1,111 @@
 #include "policy/routes/prune_filter.h"
 
+#include "policy/base/moment.h"
+
+#include <fnmatch.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-static const char *read_number(const char *text, double *number) {
-    char *end = NULL;
-    *number = strtod(text, &end);
-    return end != text && end == text + strspn(text, TEXT_DIGITS ".") ? end : NULL;
+/* The filters, other than labels, that the engine takes on this route. */
+static const char *filters_taken(const Judge *judge, const Request *request) {
+    bool podman = judge->engine->kind == ENGINE_PODMAN;
+    if (request->route->object == OBJECT_VOLUME)
+        return podman ? "until all anonymous" : "all";
+    if (request->route->action != ACTION_IMAGE)
+        return "until";
+    return request->dialect == DIALECT_LIBPOD ? "until dangling all" : "until dangling";
 }
 
-static bool parse_duration(const char *text, double *seconds) {
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"ns", 1e-9}, {"us", 1e-6}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}};
-    *seconds = 0;
-    do {
-        double count = 0;
-        text = read_number(text, &count);
-        if (!text)
-            return false;
-        size_t unit = 0;
-        while (unit < COUNT(units) && !text_starts(text, units[unit].name))
-            unit++;
-        if (unit == COUNT(units))
-            return false;
-        *seconds += count * units[unit].seconds;
-        text += strlen(units[unit].name);
-    } while (*text);
-    return true;
-}
-
-static bool parse_timestamp(const char *text, double *moment) {
-    struct tm parts = {.tm_isdst = -1}, zone = {0};
-    const char *rest = strptime(text, "%Y-%m-%d", &parts);
-    static const char *const optional[] = {"T%H", ":%M", ":%S"};
-    for (size_t i = 0; i < COUNT(optional) && rest && *rest == *optional[i]; i++)
-        rest = strptime(rest, optional[i], &parts);
-    double fraction = 0;
-    if (rest && *rest == '.')
-        rest = read_number(rest, &fraction);
-    if (!rest)
-        return false;
-    if (!*rest) {
-        *moment = (double)mktime(&parts) + fraction;
-        return true;
+static void apply_switch(const Request *request, const char *name, bool on, PruneFilter *filter) {
+    if (text_equals(name, "anonymous")) {
+        filter->anonymous_volumes = on;
+        filter->named_volumes = !on;
+    } else if (request->route->object == OBJECT_VOLUME) {
+        filter->named_volumes = on;
+    } else if (text_equals(name, "all")) {
+        filter->tagged_images = on;
+    } else if (request->dialect == DIALECT_DOCKER) { /* libpod discards `dangling` */
+        filter->tagged_images = !on;
     }
-    bool offset = *rest == '+' || *rest == '-';
-    if (!text_equals(rest, "Z") && !(offset && text_equals(strptime(rest + 1, "%H:%M", &zone), "")))
-        return false;
-    int east = (zone.tm_hour * 60 + zone.tm_min) * (*rest == '-' ? -60 : 60);
-    *moment = (double)(timegm(&parts) - east) + fraction;
-    return true;
-}
-
-bool moment_parse(const char *text, double now, double *moment) {
-    double ago = 0;
-    if (text_equals(read_number(text, moment), ""))
-        return true;
-    if (!parse_duration(text, &ago))
-        return parse_timestamp(text, moment);
-    *moment = now - ago;
-    return true;
 }
 
 static bool read_one(Judge *judge, const Request *request, const Json *values, double now,
                      PruneFilter *filter) {
+    const char *name = values->key, *taken = filters_taken(judge, request);
     const char *only = json_count(values) == 1 ? json_first(values)->key : "";
-    bool of_volumes = request->route->object == OBJECT_VOLUME;
-    if (text_equals(values->key, "label")) {
+    /* Podman skips such a value, and Docker heeds it in some filters. */
+    JSON_EACH(value, values)
+        if (!value->truth)
+            return judge_fail(judge, 400, "the filter %s has a value that is marked false", name);
+    if (text_equals(name, "label"))
         filter->labels = values;
-    } else if (text_equals(values->key, "label!")) {
+    else if (text_equals(name, "label!"))
         filter->excluded_labels = values;
-    } else if (text_equals(values->key, "until")) {
-        if (!moment_parse(only, now, &filter->until))
-            return judge_fail(judge, 400,
-                              "the filter until takes one duration, such as 24h, or one timestamp");
-    } else if (of_volumes && text_among(values->key, "all anonymous")) {
-        if (!text_among(only, "true 1 false 0"))
-            return judge_fail(judge, 400, "the filter %s takes true or false", values->key);
-        filter->named_volumes = text_among(only, "true 1") == text_equals(values->key, "all");
-    } else {
-        return judge_fail(judge, 400, "invalid filter '%s': a prune takes label, label! and until",
-                          values->key);
-    }
+    else if (!text_among(name, taken))
+        return judge_fail(judge, 400, "invalid filter '%s': this prune takes label label! %s", name,
+                          taken);
+    else if (text_equals(name, "until"))
+        return moment_parse(only, now, &filter->until) ||
+               judge_fail(judge, 400,
+                          "the filter until takes one duration, such as 24h, or one timestamp");
+    else if (!text_among(only, "true 1 false 0"))
+        return judge_fail(judge, 400, "the filter %s takes true or false", name);
+    else
+        apply_switch(request, name, text_among(only, "true 1"), filter);
     return true;
 }
 
 bool prune_filter_read(Judge *judge, const Request *request, double now, PruneFilter *filter) {
     const EngineTraits *engine = judge->engine;
+    bool podman = engine->kind == ENGINE_PODMAN;
     *filter = (PruneFilter){
         .until = INFINITY,
-        .named_volumes = engine->kind == ENGINE_PODMAN
-                             ? engine->version < VERSION(6, 0, 0)
-                             : request_version(judge, request) < VERSION(1, 42, 0),
+        .named_volumes = podman ? engine->version < VERSION(6, 0, 0)
+                                : request_version(judge, request) < VERSION(1, 42, 0),
+        .anonymous_volumes = true,
+        .tagged_images = request_flag(request, "all"),
+        .label_patterns = podman,
     };
-    JSON_EACH(values, request_filters(judge->arena, request))
+    const Json *filters = request_filters(judge->arena, request);
+    if (json_first(json_get(filters, "all")) && json_first(json_get(filters, "anonymous")))
+        return judge_fail(judge, 400, "the filters all and anonymous exclude each other");
+    JSON_EACH(values, filters)
         if (json_first(values) && !read_one(judge, request, values, now, filter))
             return false;
-    return !judge->arena->failed;
+    return !judge->arena->failed || judge_fail(judge, 503, "out of memory");
 }
 
-static bool has_label(const Json *labels, const char *wanted) {
-    size_t length = strcspn(wanted, "=");
+/* @around goes on both sides of a key with `*`. */
+static bool has_label(const PruneFilter *filter, const Json *labels, const char *wanted,
+                      const char *around) {
+    SCOPED(arena_deinit) Arena arena = {0};
+    const char *key = arena_slice(&arena, wanted, strcspn(wanted, "="));
+    const char *value = text_after(wanted + strlen(key), "=");
+    const char *pattern = filter->label_patterns && strchr(key, '*')
+                              ? arena_format(&arena, "%s%s%s", around, key, around)
+                              : NULL;
+    bool any_value = !value || (filter->label_patterns && !*value);
     JSON_EACH(label, labels)
-        if (label->key && strlen(label->key) == length && !strncmp(label->key, wanted, length))
-            return !wanted[length] || text_equals(json_text(label), wanted + length + 1);
-    return false;
-}
-
-static bool has_every_label(const Json *labels, const Json *wanted) {
-    JSON_EACH(one, wanted)
-        if (!has_label(labels, one->key))
-            return false;
-    return true;
+        if (label->key &&
+            (text_equals(label->key, key) || (pattern && fnmatch(pattern, label->key, 0) == 0)) &&
+            (any_value || text_equals(json_text(label), value)))
+            return true;
+    return arena.failed && *around;
 }
 
 bool prune_filter_selects(const PruneFilter *filter, const Json *labels, const Json *created) {
     double moment = 0;
-    /* Any one excluded label spares it: never more than either engine would take. */
+    /* Never more than any release would take: one excluded label spares it, and Podman 4 finds a
+     * pattern anywhere in a key. */
     JSON_EACH(excluded, filter->excluded_labels)
-        if (has_label(labels, excluded->key))
+        if (has_label(filter, labels, excluded->key, "*"))
             return false;
     if (!isinf(filter->until) &&
         !(created && created->text && moment_parse(created->text, 0, &moment) &&
           moment < filter->until))
         return false;
-    return has_every_label(labels, filter->labels);
+    JSON_EACH(wanted, filter->labels)
+        if (!has_label(filter, labels, wanted->key, ""))
+            return false;
+    return true;
 }

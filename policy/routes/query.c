@@ -1,15 +1,54 @@
-#include "policy/routes/query.h"
-
+/* A request's query, read as its engine reads it. The engines differ on letter case, on repeated
+ * keys and on what is true, and the gateway acts on some values itself. */
 #include "policy/base/url.h"
+#include "policy/routes/request.h"
 
 #include <string.h>
 
-static bool is_false(const char *value) {
-    static const char *const spellings[] = {"", "0", "no", "false", "none", "f", "off"};
-    for (size_t i = 0; i < COUNT(spellings); i++)
-        if (text_equals_folded(value, spellings[i]))
-            return true;
-    return false;
+enum {
+    QUERY_KEYS_MAX = 4096
+};
+
+static QueryReaders reader_of(const Judge *judge, const Request *request) {
+    if (judge->engine->kind == ENGINE_DOCKER)
+        return DOCKER_API;
+    return request->dialect == DIALECT_LIBPOD ? LIBPOD_API : PODMAN_COMPAT_API;
+}
+
+/* Go's own spellings. Podman's Docker-style API took no others before 4.7. */
+static const char *read_strict_bool(const char *value) {
+    if (text_among(value, "1 t T true True TRUE on"))
+        return "true";
+    return text_among(value, "0 f F false False FALSE") ? "false" : NULL;
+}
+
+/* To Docker all is true but a few words. It trims Unicode's spaces too, so only ASCII will do. */
+static const char *read_loose_bool(Arena *arena, const char *value) {
+    static const char spaces[] = " \t\n\v\f\r";
+    static const char *const untrue[] = {"", "0", "no", "false", "none"};
+    value += strspn(value, spaces);
+    size_t length = strlen(value);
+    while (length && strchr(spaces, value[length - 1]))
+        length--;
+    for (size_t i = 0; i < length; i++)
+        if ((unsigned char)value[i] >= 0x80)
+            return NULL;
+    value = value[length] ? arena_slice(arena, value, length) : value;
+    for (size_t i = 0; i < COUNT(untrue); i++)
+        if (text_equals_folded(value, untrue[i]))
+            return "false";
+    return "true";
+}
+
+static const char *judge_bool(Judge *judge, const Request *request, const QueryKey *key,
+                              const char *value) {
+    bool strict = request->dialect == DIALECT_LIBPOD || (judge->engine->kind == ENGINE_PODMAN &&
+                                                         judge->engine->version < VERSION(4, 7, 0));
+    const char *truth = strict ? read_strict_bool(value) : read_loose_bool(judge->arena, value);
+    if (!truth)
+        judge_fail(judge, 400, "the query's %s must be true or false, not \"%s\"", key->name,
+                   value);
+    return truth;
 }
 
 static bool is_empty(const char *value) {
@@ -65,13 +104,18 @@ static const char *judge_filters(Judge *judge, const char *value) {
 }
 
 /* The value to forward, or NULL to drop it or with the verdict set. */
-static const char *judge_value(Judge *judge, const QueryKey *key, const char *value) {
+static const char *judge_value(Judge *judge, const Request *request, const QueryKey *key,
+                               const char *value) {
     int64_t number = 0;
-    if (!*value && key->type != QUERY_TEXT_OR_EMPTY)
-        return NULL;
+    /* To Docker, some flags are on by default but off when they are there and empty. */
+    if (!*value)
+        return key->type == QUERY_TEXT_OR_EMPTY ||
+                       (key->type == QUERY_BOOL && judge->engine->kind == ENGINE_DOCKER)
+                   ? value
+                   : NULL;
     switch (key->type) {
     case QUERY_BOOL:
-        return is_false(value) ? "false" : "true";
+        return judge_bool(judge, request, key, value);
     case QUERY_NUMBER:
         if (text_to_integer(value, &number))
             return value;
@@ -103,44 +147,78 @@ static const char *judge_value(Judge *judge, const QueryKey *key, const char *va
     return NULL;
 }
 
-static const QueryKey *find_key(const Route *route, const char *name) {
-    for (const QueryKey *key = route->query; key && key->name; key++)
-        if (text_equals_folded(key->name, name))
+static bool is_read(const Judge *judge, const Request *request, const QueryKey *key) {
+    QueryReaders reader = reader_of(judge, request);
+    return (key->readers == EVERY_ENGINE || (key->readers & reader)) &&
+           (reader != DOCKER_API || !key->since || request_version(judge, request) >= key->since);
+}
+
+/* Docker's keys have one spelling, and Podman's match in any case. */
+static bool spells(const Judge *judge, const QueryKey *key, const char *name) {
+    return judge->engine->kind == ENGINE_DOCKER ? text_equals(key->name, name)
+                                                : text_equals_folded(key->name, name);
+}
+
+static const QueryKey *find_key(const Judge *judge, const Request *request, const char *name) {
+    for (const QueryKey *key = request->route->query; key && key->name; key++)
+        if (spells(judge, key, name))
             return key;
     return NULL;
 }
 
-static void judge_unknown_key(Judge *judge, const Route *route, const Pair *asked) {
+/* Dropping a key that a later release reads, such as `dryrun`, could do harm. */
+static bool keys_are_listed(const Judge *judge, const Request *request) {
+    return judge->engine->kind == ENGINE_PODMAN
+               ? judge->engine->version <= LISTED_PODMAN
+               : request_version(judge, request) <= LISTED_DOCKER_API;
+}
+
+static void judge_unknown_key(Judge *judge, const Request *request, const Pair *asked) {
     /* dockerode repeats a JSON body's fields in the query, where no engine reads them. */
-    if (is_empty(asked->value) || route->body >= BODY_CONTAINER)
+    if (keys_are_listed(judge, request) || is_empty(asked->value) ||
+        request->route->body >= BODY_CONTAINER)
         strings_add(judge->arena, &judge->verdict.dropped, asked->key);
     else
         judge_refuse(judge, RULE_DENIED_QUERY,
-                     "the query parameter %s is not known for this endpoint; leave it out",
+                     "the query parameter %s is not known for this endpoint, and the engine is "
+                     "newer than the gateway; leave it out, or ask the user to upgrade "
+                     "container-gateway",
                      asked->key);
 }
 
-bool query_judge(Judge *judge, const char *query, Request *request) {
-    Pairs asked = {0};
-    if (!url_parse_query(judge->arena, query, &asked))
+/* Of a key that is given several times, keeps in @chosen the value that the engine would take. */
+static void choose(Judge *judge, const QueryKey *key, const Pair *asked, Pairs *chosen) {
+    Pair *earlier = NULL;
+    for (size_t i = 0; !key->repeatable && !earlier && i < chosen->count; i++)
+        earlier = spells(judge, key, chosen->items[i].key) ? &chosen->items[i] : NULL;
+    if (!earlier)
+        pairs_add(judge->arena, chosen, asked->key, asked->value);
+    else if (!text_equals(earlier->key, asked->key) && !text_equals(earlier->value, asked->value))
+        judge_refuse(judge, RULE_AMBIGUOUS_FIELD,
+                     "the query spells %s in two ways, and Podman would take either; send one",
+                     key->name);
+    else if (judge->engine->kind == ENGINE_PODMAN && !key->first_wins && key->type != QUERY_FILTERS)
+        earlier->value = asked->value;
+}
+
+bool request_judge_query(Judge *judge, Request *request) {
+    Pairs asked = {0}, chosen = {0};
+    if (!url_parse_query(judge->arena, request->raw_query, &asked))
         return judge_fail(judge, 400, "the query holds a raw `;`, a broken %%-escape or bad UTF-8");
     if (asked.count > QUERY_KEYS_MAX)
         return judge_fail(judge, 400, "the query has more than %d parameters", QUERY_KEYS_MAX);
-    for (size_t i = 0; i < asked.count && !judge->verdict.status; i++) {
-        const QueryKey *key = find_key(request->route, asked.items[i].key);
-        if (!key) {
-            judge_unknown_key(judge, request->route, &asked.items[i]);
-            continue;
-        }
-        const char *value = judge_value(judge, key, asked.items[i].value);
-        const char *earlier = key->repeatable ? NULL : pairs_get(&request->query, key->name);
-        if (value && !earlier)
+    for (size_t i = 0; i < asked.count; i++) {
+        const QueryKey *key = find_key(judge, request, asked.items[i].key);
+        if (!key)
+            judge_unknown_key(judge, request, &asked.items[i]);
+        else if (is_read(judge, request, key))
+            choose(judge, key, &asked.items[i], &chosen);
+    }
+    for (size_t i = 0; i < chosen.count && !judge->verdict.status; i++) {
+        const QueryKey *key = find_key(judge, request, chosen.items[i].key);
+        const char *value = judge_value(judge, request, key, chosen.items[i].value);
+        if (value)
             pairs_add(judge->arena, &request->query, key->name, value);
-        else if (value && !text_equals(value, earlier))
-            judge_refuse(judge, RULE_AMBIGUOUS_FIELD,
-                         "the query gives %s two values, and the engines differ on which counts; "
-                         "send one",
-                         key->name);
     }
     return !judge->verdict.status;
 }

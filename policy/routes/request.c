@@ -1,7 +1,6 @@
 #include "policy/routes/request.h"
 
 #include "policy/base/url.h"
-#include "policy/routes/query.h"
 
 #include <string.h>
 #include <strings.h>
@@ -10,6 +9,9 @@
 enum {
     OLDEST_API = VERSION(1, 24, 0)
 };
+
+const Route *const route_tables[] = {system_routes, container_routes, resource_routes,
+                                     image_routes,  denied_routes,    NULL};
 
 static bool judge_version(Judge *judge, Request *request, const char **path) {
     const char *version = text_after(*path, "v");
@@ -56,11 +58,9 @@ static bool matches(const Route *route, const char *path, Bytes *name) {
 }
 
 static const Route *find_route(const Request *request, const char *path, Bytes *name) {
-    static const Route *const tables[] = {system_routes, container_routes, resource_routes,
-                                          image_routes, denied_routes};
     unsigned excluded = request->dialect == DIALECT_LIBPOD ? ROUTE_DOCKER_ONLY : ROUTE_LIBPOD_ONLY;
-    for (size_t i = 0; i < COUNT(tables); i++) {
-        for (const Route *route = tables[i]; route->path; route++) {
+    for (size_t i = 0; route_tables[i]; i++) {
+        for (const Route *route = route_tables[i]; route->path; route++) {
             if (*route->path != *path && *route->path != '*')
                 continue;
             *name = (Bytes){0};
@@ -144,8 +144,8 @@ bool request_route(Judge *judge, const char *method, const char *target, const P
         return judge_refuse(judge, RULE_DENIED_ENDPOINT, "%s %s is not allowed: %s", method,
                             request->path, route->advice);
     request->route = route;
-    const char *query = target + path_length + (target[path_length] == '?');
-    return (!name.data || judge_name(judge, request, name)) && query_judge(judge, query, request) &&
+    request->raw_query = target + path_length + (target[path_length] == '?');
+    return (!name.data || judge_name(judge, request, name)) &&
            judge_headers(judge, request, headers);
 }
 

@@ -9,17 +9,20 @@ typedef struct {
     const char *path; /* as the client sent it: for messages only */
     const Route *route;
     Dialect dialect;
-    const char *version; /* "1.45"; NULL if the client named none */
-    const char *name;    /* the route's `{}`, decoded; later the full ID */
-    Pairs query;         /* allowed keys only, in the table's spelling */
-    Pairs headers;       /* allowed headers only */
+    const char *version;   /* "1.45"; NULL if the client named none */
+    const char *name;      /* the route's `{}`, decoded; later the full ID */
+    const char *raw_query; /* as the client sent it */
+    Pairs query;           /* allowed keys only, in the table's spelling */
+    Pairs headers;         /* allowed headers only */
     Json *body;
 } Request;
 
-/* Finds the route of @method and @target, and judges its version, name, query and @headers.
+/* Finds the route of @method and @target, and judges its version, name and @headers.
  * Needs no engine: judge->engine may be NULL. */
 bool request_route(Judge *judge, const char *method, const char *target, const Pairs *headers,
                    Request *request);
+/* The next step: fills request->query with the keys and values as judge->engine reads them. */
+bool request_judge_query(Judge *judge, Request *request);
 /* Parses @bytes into request->body, for a route with a JSON body. Nothing, or null, is {}. */
 bool request_decode_body(Judge *judge, Bytes bytes, Request *request);
 /* The target to forward: version prefix, path and query. */

@@ -2,7 +2,8 @@
 #include "policy/routes/route.h"
 
 static const QueryKey filters[] = {{"filters", QUERY_FILTERS}, {0}};
-static const QueryKey removal[] = {{"force", QUERY_BOOL}, {"timeout", QUERY_NUMBER}, {0}};
+static const QueryKey removal[] = {
+    {"force", QUERY_BOOL}, {"timeout", QUERY_NUMBER, PODMAN_APIS}, {0}};
 
 enum {
     LIBPOD_CHANGES = ROUTE_LIBPOD_ONLY | ROUTE_CHANGES
@@ -15,21 +16,24 @@ const Route resource_routes[] = {
     {"GET", "volumes", ACTION_LIST, OBJECT_VOLUME, ROUTE_DOCKER_ONLY, filters},
     {"GET", "volumes/json", ACTION_LIST, OBJECT_VOLUME, ROUTE_LIBPOD_ONLY, filters},
     {"POST", "volumes/create", ACTION_CREATE, OBJECT_VOLUME, ROUTE_CHANGES, .body = BODY_VOLUME},
-    {"POST", "volumes/prune", ACTION_PRUNE, OBJECT_VOLUME, ROUTE_CHANGES, filters},
+    {"POST", "volumes/prune", ACTION_PRUNE, OBJECT_VOLUME, ROUTE_CHANGES,
+     QUERY({"filters", QUERY_FILTERS}, {"dryrun", QUERY_BOOL, LIBPOD_API})},
     {"GET", "volumes/{}", ACTION_RELAY, OBJECT_VOLUME, ROUTE_DOCKER_ONLY},
     {"GET", "volumes/{}/json", ACTION_RELAY, OBJECT_VOLUME, ROUTE_LIBPOD_ONLY},
     {"GET", "volumes/{}/exists", ACTION_RELAY, OBJECT_VOLUME, ROUTE_LIBPOD_ONLY},
     {"GET", "volumes/{}/export", ACTION_RELAY, OBJECT_VOLUME,
      ROUTE_DOWNLOAD | ROUTE_LIBPOD_ONLY | ROUTE_PATIENT},
-    {"POST", "volumes/{}/import", ACTION_RELAY, OBJECT_VOLUME, LIBPOD_CHANGES | ROUTE_PATIENT,
-     .body = BODY_UPLOAD},
+    {"POST", "volumes/{}/rename", ACTION_RENAME, OBJECT_VOLUME, LIBPOD_CHANGES | ROUTE_OWNER_ONLY,
+     QUERY({"newName", QUERY_TEXT})},
+    {"POST", "volumes/{}/import", ACTION_VOLUME_IMPORT, OBJECT_VOLUME,
+     LIBPOD_CHANGES | ROUTE_PATIENT, .body = BODY_UPLOAD},
     {"DELETE", "volumes/{}", ACTION_REMOVE, OBJECT_VOLUME, REMOVES, removal},
 
     {"GET", "networks", ACTION_LIST, OBJECT_NETWORK, ROUTE_DOCKER_ONLY, filters},
     {"GET", "networks/", ACTION_LIST, OBJECT_NETWORK, ROUTE_DOCKER_ONLY, filters},
     {"GET", "networks/json", ACTION_LIST, OBJECT_NETWORK, ROUTE_LIBPOD_ONLY, filters},
     {"POST", "networks/create", ACTION_CREATE, OBJECT_NETWORK, ROUTE_CHANGES,
-     QUERY({"ignoreIfExists", QUERY_BOOL}), .body = BODY_NETWORK},
+     QUERY({"ignoreIfExists", QUERY_BOOL, LIBPOD_API}), .body = BODY_NETWORK},
     {"POST", "networks/prune", ACTION_PRUNE, OBJECT_NETWORK, ROUTE_CHANGES, filters},
     {"GET", "networks/{}", ACTION_INSPECT, OBJECT_NETWORK,
      QUERY({"verbose", QUERY_BOOL}, {"scope", QUERY_TEXT})},
@@ -41,7 +45,9 @@ const Route resource_routes[] = {
      .body = BODY_DISCONNECT},
     {"POST", "networks/{}/update", ACTION_RELAY, OBJECT_NETWORK, LIBPOD_CHANGES | ROUTE_OWNER_ONLY,
      .body = BODY_NETWORK_UPDATE},
-    {"DELETE", "networks/{}", ACTION_REMOVE, OBJECT_NETWORK, REMOVES, removal},
+    {"DELETE", "networks/{}", ACTION_REMOVE, OBJECT_NETWORK, REMOVES,
+     QUERY({"force", QUERY_BOOL, PODMAN_APIS}, {"timeout", QUERY_NUMBER, PODMAN_APIS},
+           {"ignore", QUERY_BOOL, LIBPOD_API})},
 
     {"GET", "pods/json", ACTION_LIST, OBJECT_POD, ROUTE_LIBPOD_ONLY, filters},
     {"GET", "pods/stats", ACTION_STATS, OBJECT_POD, ROUTE_LIBPOD_ONLY | ROUTE_PATIENT,

@@ -15,6 +15,8 @@ typedef enum {
     ACTION_PING,
     ACTION_INFO,
     ACTION_EVENTS,
+    ACTION_SWARM_LEAVE,
+    ACTION_PLUGIN_INSPECT,
     ACTION_CREATE,
     ACTION_INSPECT,
     ACTION_LIST,
@@ -28,6 +30,7 @@ typedef enum {
     ACTION_EXEC_START,
     ACTION_STATS, /* libpod's, for several containers or pods */
     ACTION_CONNECT,
+    ACTION_VOLUME_IMPORT,
     ACTION_ARCHIVE,
     ACTION_IMAGE, /* every image, registry and classic build route: see Route.variant */
     ACTION_GRPC,
@@ -63,14 +66,33 @@ typedef enum {
     QUERY_TEXT,
     QUERY_TEXT_OR_EMPTY, /* the other types drop an empty value */
     QUERY_PS_ARGUMENTS,
-    QUERY_FILTERS, /* JSON, forwarded as {"key":{"value":true}} */
+    QUERY_FILTERS, /* JSON, forwarded as {"key":{"value":true}}; the first of several wins */
 } QueryType;
 
-/* A list of these ends with a NULL name. Names match in any case and go on in this spelling. */
+/* Who reads a query key. For the others it is dropped, as they would ignore it. */
+typedef enum {
+    EVERY_ENGINE,
+    DOCKER_API = 1 << 0,
+    PODMAN_COMPAT_API = 1 << 1,
+    LIBPOD_API = 1 << 2,
+    PODMAN_APIS = PODMAN_COMPAT_API | LIBPOD_API,
+    DOCKER_STYLE_APIS = DOCKER_API | PODMAN_COMPAT_API,
+} QueryReaders;
+
+/* A list of these ends with a NULL name. It holds every key that the engines read on its route,
+ * up to the releases below; tests/e2e/test_api_tables.py compares it with theirs. */
+enum {
+    LISTED_DOCKER_API = VERSION(1, 56, 0),
+    LISTED_PODMAN = VERSION(6, 1, 999)
+};
+
 typedef struct {
     const char *name;
     QueryType type;
+    QueryReaders readers;
+    int since; /* the first API version in which Docker reads it */
     bool repeatable;
+    bool first_wins;    /* on Podman too, which otherwise takes the last of several values */
     Rule rule;          /* QUERY_DENIED: RULE_DENIED_QUERY if unset */
     const char *advice; /* QUERY_DENIED: why, and what to do instead */
 } QueryKey;
@@ -104,3 +126,5 @@ typedef struct {
 
 extern const Route system_routes[], container_routes[], resource_routes[], image_routes[],
     denied_routes[];
+/* Those, in the order in which they are tried, and then NULL. */
+extern const Route *const route_tables[];

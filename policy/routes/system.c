@@ -5,7 +5,7 @@ static const QueryKey events_query[] = {
     {"filters", QUERY_FILTERS},
     {"since", QUERY_TEXT},
     {"until", QUERY_TEXT},
-    {"stream", QUERY_BOOL},
+    {"stream", QUERY_BOOL, PODMAN_APIS},
     {0},
 };
 
@@ -14,6 +14,10 @@ const Route system_routes[] = {
     {"GET", "version", ACTION_PING},
     {"GET", "info", ACTION_INFO},
     {"GET", "events", ACTION_EVENTS, .flags = ROUTE_PATIENT, .query = events_query},
+    {"POST", "swarm/leave", ACTION_SWARM_LEAVE, .flags = ROUTE_DOCKER_ONLY,
+     QUERY({"force", QUERY_IGNORED})},
+    {"GET", "plugins/{}/json", ACTION_PLUGIN_INSPECT,
+     .flags = ROUTE_DOCKER_ONLY | ROUTE_SLASHED_NAME},
     {0},
 };
 

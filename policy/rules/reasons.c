@@ -185,6 +185,17 @@ static const struct {
          "cannot be worked out beforehand.",
          "Use plain image names and files inside the context, and drop `RUN --network=host` and "
          "`--device`."},
+    [RULE_ARCHIVE] =
+        {"An entry of the archive lies outside it, or behind one of its own links. Some engines "
+         "would follow it out of the directory that they unpack in.",
+         "Pack the files again with `tar`, from the folder that holds them."},
+    [RULE_ENGINE_FLAW] =
+        {"This release of the engine has a known flaw on that route, by which the request could "
+         "reach the host, and the gateway cannot neutralise it. `container-gateway doctor` lists "
+         "the engine's flaws.",
+         "Take the way round that the message names, or ask the user to upgrade the engine. If "
+         "the distribution has backported the fix, the user can add the flaw to "
+         "`allow.engine-flaws`."},
     [RULE_UNKNOWN_FIELD] =
         {"The gateway cannot tell what a field that it does not know would do. An empty one is "
          "dropped, so newer clients keep working; one with a value is refused.",
@@ -206,7 +217,8 @@ static const struct {
          "of them.",
          "Check the path. A feature newer than the gateway needs a newer gateway."},
     [RULE_DENIED_QUERY] =
-        {"The query parameter reaches the host or other projects' objects, or is not known.",
+        {"The query parameter reaches the host or other projects' objects, or is not known "
+         "and the engine is newer than the gateway.",
          "Leave out the flag that sets it."},
     [RULE_API_VERSION] =
         {"Under old API versions an engine reads requests differently, taking host settings on "

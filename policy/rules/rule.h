@@ -39,6 +39,8 @@
     X(BUILD_ENTITLEMENT, "build-entitlement")                                                      \
     X(BUILD_OWNER, "build-owner")                                                                  \
     X(CONTAINERFILE, "containerfile")                                                              \
+    X(ARCHIVE, "archive")                                                                          \
+    X(ENGINE_FLAW, "engine-flaw")                                                                  \
     X(UNKNOWN_FIELD, "unknown-field")                                                              \
     X(AMBIGUOUS_FIELD, "ambiguous-field")                                                          \
     X(DENIED_ENDPOINT, "denied-endpoint")                                                          \

@@ -12,7 +12,7 @@ from faults import is_sanitized, memory
 from harness import IMAGE, unique, wait_for
 
 both = pytest.mark.engines("docker")
-current = pytest.mark.engines("docker26")
+current = pytest.mark.engines("main-docker")
 FROM = f"FROM {IMAGE}\n"
 
 
@@ -58,7 +58,7 @@ COPY --from=first /result /
     metadata = json.loads((gateway.project / "metadata").read_text())
     assert identity == image_id(gateway, f"{tag}:2") == metadata["containerimage.digest"]
     assert metadata["image.name"] == f"docker.io/library/{tag}:latest,docker.io/library/{tag}:2"
-    assert ("buildx.build.provenance" in metadata) == (gateway.engine.name == "docker26")
+    assert ("buildx.build.provenance" in metadata) == (gateway.engine.version >= (26,))
     assert any(f"succeeded, named docker.io/library/{tag}" in str(line) for line in audit(gateway))
 
     assert "CACHED" in build(gateway, dockerfile, *flags).stderr
@@ -200,7 +200,7 @@ def test_a_frontend_image_runs_only_where_it_is_confined(gateway):
     frontend = f"localhost/{unique()}"
     build(gateway, FROM + 'ENTRYPOINT ["sh", "-c", "exit 42"]', "-t", frontend)
     result = build(gateway, f"# syntax={frontend}\n{FROM}", check=False)
-    if gateway.engine.name == "docker26":
+    if gateway.engine.version >= (26,):
         assert result.returncode and "exit code: 42" in result.stderr
     else:
         assert result.returncode == 0
@@ -233,7 +233,7 @@ def test_base_images_follow_the_pull_list(make_gateway):
     assert unlisted.returncode and "container-gateway: image-pull: " in unlisted.stderr
     assert "connection refused" not in unlisted.stderr
     assert "image-pull" in [line.get("rule") for line in audit(gateway)]
-    if gateway.engine.name == "docker26":
+    if gateway.engine.version >= (26,):
         listed = build(gateway, "FROM 127.0.0.1:1/listed/app:1", check=False)
         assert "connection refused" in listed.stderr
         build(gateway, FROM + "RUN true")

@@ -24,6 +24,7 @@ def serve(make_gateway, mode, *flags):
     return make_gateway(flags=["--egress", mode, "--egress-port", PORT, *flags])
 
 
+@pytest.mark.engines("main-docker", "podman5")
 def test_containers_reach_the_proxy(make_gateway, engine, proxy):
     gateway = serve(make_gateway, "inject-if-available")
     network = unique()
@@ -36,6 +37,12 @@ def test_containers_reach_the_proxy(make_gateway, engine, proxy):
     assert gateway.cli("start", "-a", container).out == "through the proxy"
     own = gateway.run("-e", "HTTP_PROXY=mine", IMAGE, "sh", "-c", "echo $HTTP_PROXY $NO_PROXY").out
     assert own.startswith("mine localhost,")
+
+
+@pytest.mark.engines("podman5-rootless")
+def test_a_proxy_on_the_loopback_is_out_of_a_rootless_containers_reach(make_gateway, proxy):
+    result = serve(make_gateway, "inject-if-available").run(IMAGE, "env", client="docker")
+    assert "PROXY" not in result.stdout and "no proxy variables were set" in result.stderr
 
 
 def test_the_host_can_be_named(make_gateway, proxy):

@@ -180,7 +180,7 @@ def test_prune_takes_what_the_engine_would_take_from_this_project(
     assert stopped in gateway.cli("container", "prune", "-f", "--filter=label!=keep").out
     assert set(containers(gateway)) == {running, spared}
     assert anonymous in gateway.cli("volume", "prune", "-f").out
-    if engine.name == "docker26":
+    if engine.version >= ((23,) if engine.is_docker else (6,)):
         assert unused in volumes(gateway)
         gateway.cli("volume", "prune", "-af")
     assert volumes(gateway) == {kept, used}

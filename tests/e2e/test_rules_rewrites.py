@@ -58,7 +58,8 @@ def test_the_default_network_is_the_projects_own(served):
         for flags in [], ["--network=bridge"]:
             created = inspect(served, create(served, *flags, client=client))
             [network] = created["NetworkSettings"]["Networks"]
-            assert network.startswith("magpie-default-")
+            private = served.engine.rootless and client == "podman" and not flags
+            assert network.startswith("pasta" if private else "magpie-default-")
 
 
 @pytest.mark.engines("docker")
@@ -180,7 +181,7 @@ def test_an_images_annotations_never_reach_the_runtime(served):
 def test_a_pod_without_a_network_does_not_lead_to_the_shared_bridge(served):
     pod = served.podman("pod", "create", "--infra=false").out
     [network] = inspect(served, create(served, "--pod", pod))["NetworkSettings"]["Networks"]
-    assert network.startswith("magpie-default-")
+    assert network.startswith("pasta" if served.engine.rootless else "magpie-default-")
 
 
 def test_an_image_keeps_its_name_and_variables_but_not_our_labels(served):

@@ -10,6 +10,7 @@ static void check(Arena *arena, EngineTraits engine, const char *target) {
     Request request = {0};
     BuildQuery build;
     if (!request_route(judge, "POST", target, &(Pairs){0}, &request) ||
+        !request_judge_query(judge, &request) ||
         !build_query_judge(judge, &request, &(Pairs){0}, &build))
         return;
     const char *remote = pairs_get(&request.query, "remote");

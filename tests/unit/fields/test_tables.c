@@ -113,7 +113,8 @@ START_TEST(no_host_field_passes_at_the_top_level) {
             Trail trail = {.kind = BODY_CONTAINER, .names = {names.items[i]}, .depth = 1};
             Json *value = json_new_string(test_arena, "x");
             expect_rule(&trail, wrap(JSON_OBJECT, flip_case(names.items[i]), value),
-                        RULE_AMBIGUOUS_FIELD);
+                        text_equals(names.items[i], "Runtime") ? RULE_RUNTIME
+                                                               : RULE_AMBIGUOUS_FIELD);
         }
     }
 }

@@ -1,3 +1,4 @@
+#include "policy/base/moment.h"
 #include "policy/routes/prune_filter.h"
 #include "tests/unit/unit.h"
 
@@ -26,12 +27,19 @@ START_TEST(rejects_other_text) {
         ck_assert_msg(!moment_parse(texts[i], 0, &(double){0}), "%s", texts[i]);
 }
 
-static bool read_filter(const char *target, PruneFilter *filter) {
-    static const EngineTraits docker = {.api_version = VERSION(1, 45, 0)};
-    Judge judge = {.arena = test_arena, .engine = &docker};
+static const EngineTraits docker = {.api_version = VERSION(1, 45, 0)};
+static const EngineTraits podman = {.kind = ENGINE_PODMAN, .version = VERSION(6, 0, 0)};
+
+static bool read_on(const EngineTraits *engine, const char *target, PruneFilter *filter) {
+    Judge judge = {.arena = test_arena, .engine = engine};
     Request request;
-    ck_assert(request_route(&judge, "POST", target, &(Pairs){0}, &request));
+    ck_assert(request_route(&judge, "POST", target, &(Pairs){0}, &request) &&
+              request_judge_query(&judge, &request));
     return prune_filter_read(&judge, &request, 1000, filter);
+}
+
+static bool read_filter(const char *target, PruneFilter *filter) {
+    return read_on(&docker, target, filter);
 }
 
 static bool selects(const PruneFilter *filter, const char *labels, int created) {
@@ -61,7 +69,38 @@ START_TEST(takes_named_volumes_as_docker_does) {
               filter.named_volumes);
 }
 
+START_TEST(refuses_what_the_engine_refuses_or_might_skip) {
+    static const char *const targets[] = {
+        "/images/prune?filters={\"dangling\":{\"false\":false}}",
+        "/images/prune?filters={\"dangling\":[\"false\",\"true\"]}",
+        "/images/prune?filters={\"dangling\":[\"garbage\"]}",
+        "/images/prune?filters={\"all\":[\"true\"]}",
+        "/volumes/prune?filters={\"all\":{\"true\":false}}",
+        "/volumes/prune?filters={\"anonymous\":[\"false\"]}",
+        "/volumes/prune?filters={\"until\":[\"1h\"]}",
+    };
+    for (size_t i = 0; i < COUNT(targets); i++)
+        ck_assert_msg(!read_filter(targets[i], &(PruneFilter){0}), "%s", targets[i]);
+}
+
+START_TEST(reads_podmans_own_filters) {
+    PruneFilter filter;
+    ck_assert(read_on(&podman, "/libpod/images/prune?filters={\"dangling\":[\"0\"]}", &filter));
+    ck_assert(!filter.tagged_images);
+    ck_assert(read_on(&podman, "/libpod/images/prune?all=1&filters={\"all\":[\"0\"]}", &filter));
+    ck_assert(!filter.tagged_images);
+    ck_assert(read_on(&podman, "/libpod/volumes/prune?filters={\"anonymous\":[\"0\"]}", &filter));
+    ck_assert(filter.named_volumes && !filter.anonymous_volumes);
+    ck_assert(
+        read_on(&podman, "/containers/prune?filters={\"label!\":[\"keep.*\",\"a=\"]}", &filter));
+    ck_assert(!selects(&filter, "{\"keep.me\":\"1\"}", 0));
+    ck_assert(!selects(&filter, "{\"a\":\"1\"}", 0));
+    ck_assert(selects(&filter, "{\"b\":\"1\"}", 0));
+}
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, refuses_what_the_engine_refuses_or_might_skip);
+    tcase_add_test(tests, reads_podmans_own_filters);
     tcase_add_loop_test(tests, reads_moments, 0, COUNT(moments));
     tcase_add_test(tests, rejects_other_text);
     tcase_add_test(tests, needs_every_condition);

@@ -11,14 +11,27 @@ static const EngineTraits podman = {.kind = ENGINE_PODMAN,
                                     .api_version = VERSION(1, 44, 0),
                                     .api_version_text = "1.44"};
 
+static const EngineTraits docker = {
+    .version = VERSION(28, 5, 2), .api_version = VERSION(1, 51, 0), .api_version_text = "1.51"};
+static const EngineTraits old_podman = {
+    .kind = ENGINE_PODMAN, .version = VERSION(4, 3, 1), .api_version_text = "1.41"};
+static const EngineTraits later_podman = {.kind = ENGINE_PODMAN, .version = VERSION(7, 0, 0)};
+static const EngineTraits later_docker = {.api_version = VERSION(1, 60, 0)};
+
 /* The forwarded target, or the rule's name, or the status. */
-static const char *outcome(const char *method, const char *target, const Pairs *headers,
-                           Request *request) {
-    Judge judge = {.arena = test_arena, .engine = &podman};
-    if (request_route(&judge, method, target, headers, request))
+static const char *outcome_on(const EngineTraits *engine, const char *method, const char *target,
+                              const Pairs *headers, Request *request) {
+    Judge judge = {.arena = test_arena, .engine = engine};
+    if (request_route(&judge, method, target, headers, request) &&
+        request_judge_query(&judge, request))
         return request_target(&judge, request);
     return judge.verdict.rule ? rule_name(judge.verdict.rule)
                               : arena_format(test_arena, "%d", judge.verdict.status);
+}
+
+static const char *outcome(const char *method, const char *target, const Pairs *headers,
+                           Request *request) {
+    return outcome_on(&podman, method, target, headers, request);
 }
 
 static const char *const targets[][3] = {
@@ -38,10 +51,9 @@ static const char *const targets[][3] = {
     {"POST", "/v1.023/containers/a/start", "api-version"},
     {"POST", "/containers/create?name=a&NAME=b", "ambiguous-field"},
     {"DELETE", "/containers/a?link=1", "denied-query"},
-    {"POST", "/containers/a/start?checkpoint-dir=/etc", "denied-query"},
     {"GET", "/containers/a/top?ps_args=-o+uid=PID", "denied-query"},
     {"GET", "/containers/a/top?ps_args=eww", "denied-query"},
-    {"GET", "/containers/json?x=/libpod/", "denied-query"},
+    {"GET", "/containers/json?x=/libpod/", "/v1.44/containers/json"},
     {"GET", "/containers/a%2F..%2Fb/json", "malformed"},
     {"GET", "/containers/../json", "malformed"},
     {"GET", "/containers/a%00/json", "malformed"},
@@ -66,6 +78,49 @@ START_TEST(judges_targets) {
                      targets[_i][2]);
 }
 
+/* The query that is forwarded, or the rule's name, or the status. */
+static const struct {
+    const EngineTraits *engine;
+    const char *method, *target, *outcome;
+} queries[] = {
+    {&podman, "POST", "/libpod/images/prune?all=garbage", "400"},
+    {&podman, "POST", "/libpod/images/prune?all=no", "400"},
+    {&podman, "POST", "/libpod/images/prune?all=on", "?all=true"},
+    {&podman, "POST", "/libpod/images/prune?all=1&all=0", "?all=false"},
+    {&podman, "POST", "/libpod/images/prune?all=1&all=", ""},
+    {&podman, "POST", "/images/prune?all=1", ""},
+    {&docker, "POST", "/images/prune?all=1", ""},
+    {&docker, "DELETE", "/images/a?force=0&force=1", "?force=false"},
+    {&docker, "DELETE", "/images/a?force=&force=1", "?force="},
+    {&docker, "DELETE", "/images/a?Force=1&ignore=1", ""},
+    {&docker, "DELETE", "/images/a?force=+No%09", "?force=false"},
+    {&docker, "DELETE", "/images/a?force=off", "?force=true"},
+    {&docker, "DELETE", "/images/a?force=%C2%A0", "400"},
+    {&docker, "DELETE", "/v1.49/images/a?platforms=x", ""},
+    {&podman, "DELETE", "/images/a?FORCE=garbage", "?force=true"},
+    {&old_podman, "DELETE", "/images/a?force=garbage", "400"},
+    {&docker, "POST", "/build?dockerfile=a&dockerfile=b", "?dockerfile=a"},
+    {&podman, "POST", "/build?dockerfile=a&dockerfile=b", "?dockerfile=a"},
+    {&podman, "POST", "/build?target=a&target=b", "?target=b"},
+    {&podman, "POST", "/build?volume=/:/host", "denied-build-parameter"},
+    {&docker, "POST", "/build?volume=/:/host", ""},
+    {&podman, "POST", "/libpod/build?compressionFormat=gzip&forceCompressionFormat=1",
+     "?compressionFormat=gzip&forceCompressionFormat=true"},
+    {&docker, "POST", "/containers/a/start?checkpoint-dir=/etc", "denied-query"},
+    {&docker, "GET", "/events?type=remove", ""},
+    {&later_docker, "GET", "/v1.51/events?type=remove", ""},
+    {&later_docker, "POST", "/containers/prune?dryrun=1", "denied-query"},
+    {&later_podman, "POST", "/libpod/containers/prune?dryrun=1", "denied-query"},
+    {&later_podman, "POST", "/libpod/containers/prune?dryrun=false", ""},
+};
+
+START_TEST(reads_a_query_as_its_engine_does) {
+    Request request;
+    const char *result = outcome_on(queries[_i].engine, queries[_i].method, queries[_i].target,
+                                    &(Pairs){0}, &request);
+    ck_assert_str_eq(*result == '/' ? result + strcspn(result, "?") : result, queries[_i].outcome);
+}
+
 static void check_row(const Route *route) {
     const char *method =
         route->methods ? strings_split(test_arena, route->methods, ' ').items[0] : "GET";
@@ -82,10 +137,8 @@ static void check_row(const Route *route) {
 }
 
 START_TEST(every_row_can_be_reached) {
-    const Route *const tables[] = {system_routes, container_routes, resource_routes, image_routes,
-                                   denied_routes};
-    for (size_t i = 0; i < COUNT(tables); i++)
-        for (const Route *route = tables[i]; route->path; route++)
+    for (size_t i = 0; route_tables[i]; i++)
+        for (const Route *route = route_tables[i]; route->path; route++)
             check_row(route);
 }
 
@@ -115,7 +168,8 @@ START_TEST(routes_what_real_clients_send) {
             const char *target = json_text(json_get(sent, "target"));
             Request request;
             const char *result =
-                outcome(json_text(json_get(sent, "method")), target, &headers, &request);
+                outcome_on(strstr(files.gl_pathv[i], "-podman") ? &podman : &docker,
+                           json_text(json_get(sent, "method")), target, &headers, &request);
             ck_assert_msg(*result == '/', "%s: %.300s", result, target);
         }
     }
@@ -124,6 +178,7 @@ START_TEST(routes_what_real_clients_send) {
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, judges_targets, 0, COUNT(targets));
+    tcase_add_loop_test(tests, reads_a_query_as_its_engine_does, 0, COUNT(queries));
     tcase_add_test(tests, every_row_can_be_reached);
     tcase_add_test(tests, passes_only_the_headers_that_the_route_needs);
     tcase_add_test(tests, routes_what_real_clients_send);

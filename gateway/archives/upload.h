@@ -1,0 +1,28 @@
+/* A client's archive of files, passed through the tar helper to the engine: for a copy, an import
+ * or a volume import. In a task; a call that returns false has set the verdict. */
+#pragma once
+
+#include "gateway/archives/spool.h"
+
+typedef struct {
+    Spool spool; /* if it is taken in whole; else the rest applies */
+    Helper helper;
+    Socket *output;
+    size_t lent; /* of the output */
+    bool feeding, closing;
+    Task *closer;
+} Upload;
+
+/* Returns once there is something to send, or with @whole once the client has sent it all. So take
+ * locks only afterwards. `SCOPED(upload_close) Upload upload = {0};` */
+bool upload_open(Upload *upload, Exchange *exchange, const char *mode, bool whole);
+/* Returns 1 with the next piece, 0 at the end, or -1. */
+int upload_read(Upload *upload, Bytes *piece);
+/* It may wait for the client's next piece. */
+void upload_close(Upload *upload);
+
+/* Ends the upload on @call and reads the whole reply, also when the client has gone. After a
+ * verdict the upload is cut off, so that the engine cannot take it for complete. */
+bool upload_await_reply(Exchange *exchange, Call *call, Reply *reply);
+/* All of the above: forwards the exchange's request with its archive. */
+bool upload_forward(Exchange *exchange, const char *mode, Reply *reply);

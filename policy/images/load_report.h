@@ -1,0 +1,8 @@
+/* What an engine answers to a load. */
+#pragma once
+
+#include "policy/base/lists.h"
+
+/* @report as it would read had the archive kept the @names (each with its image's ID) that the
+ * gateway took out of it. */
+Bytes load_report_name(Arena *arena, bool podman, Bytes report, const Pairs *names);
