@@ -111,6 +111,36 @@ static const char *load(Denials *denials) {
     return problem;
 }
 
+#define LOCK(value) "\"allowManagedReadPathsOnly\": " value
+
+/* Where the lock is set, to what, and whether the project's allowRead still counts. */
+static const struct {
+    const char *file, *settings;
+    bool reopened;
+} lock_cases[] = {
+    {"managed/managed-settings.d/10.json", FILESYSTEM(LOCK("true")), false},
+    {"managed/managed-settings.d/10.json", FILESYSTEM(LOCK("false")), true},
+    {"home/.claude/settings.json", FILESYSTEM(LOCK("true")), true},
+};
+
+START_TEST(an_administrator_can_keep_allow_read_to_managed_files) {
+    make_scratch();
+    put("managed/managed-settings.json",
+        bytes_of(FILESYSTEM("\"denyRead\": [\"./keys\"], \"allowRead\": [\"./keys/public\"]")));
+    put("app/.claude/settings.json", bytes_of(FILESYSTEM("\"allowRead\": [\"./keys/private\"]")));
+    put(lock_cases[_i].file, bytes_of(lock_cases[_i].settings));
+    Denials denials;
+    ck_assert_pstr_eq(load(&denials), NULL);
+    ck_assert(denials_hide(&denials, scratch("app/keys/private")) != lock_cases[_i].reopened);
+    ck_assert(!denials_hide(&denials, scratch("app/keys/public")));
+}
+
+START_TEST(a_garbled_lock_is_an_error) {
+    make_scratch();
+    put("managed/managed-settings.json", bytes_of(FILESYSTEM(LOCK("\"true\""))));
+    ck_assert_ptr_nonnull(strstr(load(&(Denials){0}), "must be true or false"));
+}
+
 START_TEST(all_files_add_up_and_placeholders_are_empty) {
     make_scratch();
     put("home/.claude/settings.json", bytes_of(RULE("Read(user)")));
@@ -173,6 +203,9 @@ START_TEST(the_size_limit_is_exact) {
 }
 
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, an_administrator_can_keep_allow_read_to_managed_files, 0,
+                        COUNT(lock_cases));
+    tcase_add_test(tests, a_garbled_lock_is_an_error);
     tcase_add_loop_test(tests, read_denials_take_the_wider_meaning, 0, COUNT(read_cases));
     tcase_add_test(tests, write_denials_protect_without_hiding);
     tcase_add_test(tests, user_settings_start_from_their_own_folder);
