@@ -114,21 +114,22 @@ static bool judge_request(Errand *errand) {
 /* The engine's reply */
 
 /* An error's details hold the Dockerfile, and nghttp2 ends the connection at a header over 64 KiB.
- * The error's text comes before them. */
-static const char *interrupted_error(const Errand *errand) {
-    for (const Stream *stream = errand->link->engine.streams; stream; stream = stream->next) {
+ * The error's text comes before them. It is kept for the calls that fail after its own. */
+static const char *interrupted_error(Link *link) {
+    for (const Stream *stream = link->engine.streams; stream && !link->interrupted;
+         stream = stream->next) {
         const char *text = pairs_get(&stream->trailers, "grpc-message");
         if (text && stream->closed && !stream->ended)
-            return url_decode(errand->exchange.arena, bytes_of(text), false);
+            link->interrupted = url_decode(link->exchange->arena, bytes_of(text), false);
     }
-    return NULL;
+    return link->interrupted;
 }
 
 static bool engine_failed(Errand *errand) {
     Judge *judge = &errand->exchange.judge;
     if (errand->client->closed || build_was_refused(errand))
         return false;
-    const char *error = interrupted_error(errand);
+    const char *error = interrupted_error(errand->link);
     if (error)
         return judge_fail(judge, 502, "the engine's error, without its oversize details: %s",
                           error);

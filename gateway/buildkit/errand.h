@@ -27,6 +27,7 @@ typedef struct {
     struct Errand *errands;
     uint64_t refused[REFUSALS_KEPT]; /* hashes of the names of builds that never started */
     size_t refusals;
+    const char *interrupted; /* the error at which the engine's connection ended */
     size_t tasks;
     Task *closer; /* waits for the last task */
 } Link;
