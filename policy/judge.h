@@ -18,6 +18,7 @@ typedef struct {
     int version, api_version; /* the product's, and its newest Docker-style API */
     char version_text[40], api_version_text[16];
     bool rootless;
+    bool cannot_kill_paused;
     bool containerd_store; /* Docker: an image is an index, with a variant for each platform */
 } EngineTraits;
 

@@ -72,6 +72,11 @@ static const char *examine(Engine *candidate, Arena *arena) {
     JSON_EACH(pair, json_get(info, "DriverStatus"))
         candidate->traits.containerd_store |=
             text_starts(json_text(pair->last), "io.containerd.snapshotter.");
+    /* There a frozen process dies only once it is thawed, which runc does and crun does not. */
+    candidate->traits.cannot_kill_paused =
+        candidate->traits.kind == ENGINE_PODMAN &&
+        text_equals(json_text(json_get(info, "CgroupVersion")), "1") &&
+        text_ends(json_text(json_get(info, "DefaultRuntime")), "crun");
     return NULL;
 }
 

@@ -136,12 +136,7 @@ bool tracked_kill(const Tracked *tracked) {
         if (round)
             task_sleep(KILL_PAUSE_MS);
         /* Podman kills only what runs. */
-        status =
-            tracked_order(tracked, &arena, container_runs(inspect) ? "kill" : "stop?t=0", NULL);
-        /* Under cgroups v1 a frozen process dies only once it is thawed: runc does that, crun not.
-         */
-        if (round && status / 100 == 2 && json_is_true(JSON_AT(inspect, "State", "Paused")))
-            tracked_order(tracked, &arena, "unpause", NULL);
+        tracked_order(tracked, &arena, container_runs(inspect) ? "kill" : "stop?t=0", NULL);
     }
     return false;
 }
@@ -204,7 +199,8 @@ const Mount *tracked_find_touched(const Hold *hold) {
 static bool freeze(const Tracked *tracked) {
     SCOPED(arena_deinit) Arena arena = {0};
     Json *inspect = NULL;
-    if (tracked_order(tracked, &arena, "pause", NULL) / 100 == 2)
+    if (!tracked->engine->traits.cannot_kill_paused &&
+        tracked_order(tracked, &arena, "pause", NULL) / 100 == 2)
         return true;
     int status = inspect_now(tracked, &arena, &inspect);
     if (status == 404 || (status == 200 && (!container_runs(inspect) ||

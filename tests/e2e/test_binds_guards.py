@@ -224,7 +224,8 @@ def test_a_lost_guard_halts_the_container_until_a_restart(gateway):
     os.replace(gateway.write("draft", "{ }"), gateway.project / ".mcp.json")
     wait_for(lambda: ".mcp.json" in gateway.log)
     if "cannot pause" in gateway.log:
-        assert gateway.engine.rootless and state(gateway, container) != "running"
+        assert gateway.engine.name in ("podman5-crun", "podman5-rootless")  # under cgroups v1
+        assert state(gateway, container) != "running"
     else:
         assert state(gateway, container) == "paused"
         assert gateway.api.post(f"/containers/{container}/unpause").rule == "protected-path"
@@ -249,7 +250,7 @@ def test_nothing_is_left_after_a_kill(gateway):
     gateway.start()
     wait_for(lambda: state(gateway, second) != "running", "the lost guard to be noticed")
     gateway.kill()
-    if not gateway.engine.rootless:
+    if state(gateway.engine, second) == "paused":
         gateway.engine.cli("unpause", second)
     remove(gateway.engine, second)
     gateway.start()
