@@ -10,6 +10,7 @@ test_arguments = ['-Wno-missing-field-initializers',
   '-DTESTS_DIRECTORY="@0@"'.format(meson.current_source_dir())]
 unit_main = static_library('unit-main', 'unit/main.c', dependencies: [check, policy])
 replay_main = static_library('replay-main', 'fuzz/replay.c', dependencies: gateway)
+executable('print-tables', 'e2e/print_tables.c', dependencies: policy, c_args: test_arguments)
 
 foreach area : areas
   unit_tests = []

@@ -60,6 +60,7 @@ static const Field resource_fields[] = {
 const Field docker_update_fields[] = {
     {INLINE(resource_fields)},
     {"Devices DeviceRequests", FIELD_DENIED, NO_DEVICE_RULES},
+    {"Init", FIELD_IGNORED}, /* documented, but no engine reads it here */
     {0},
 };
 
