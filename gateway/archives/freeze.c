@@ -53,7 +53,6 @@ static bool add_target(Freeze *freeze, const Json *inspect, bool receiving) {
         return judge_fail(&exchange->judge, 503, "out of memory");
     *target = (Target){.freezer = freezer,
                        .engine = exchange->engine,
-                       .solitary = freeze->fresh || freezer_is_solitary(freezer, id),
                        .receiving = receiving,
                        .next = freezer->targets};
     target->id = arena_copy(&target->arena, id);
@@ -61,6 +60,7 @@ static bool add_target(Freeze *freeze, const Json *inspect, bool receiving) {
         if (!json_is_empty(json_get(mount, "Name")))
             strings_add(&target->arena, &target->volumes,
                         arena_copy(&target->arena, json_text_or(json_get(mount, "Name"), "")));
+    target->solitary = freeze->fresh ? !target->volumes.count : freezer_is_solitary(freezer, id);
     freezer->targets = target;
     return !target->arena.failed || judge_fail(&exchange->judge, 503, "out of memory");
 }

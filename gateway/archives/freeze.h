@@ -9,7 +9,7 @@
 #include "gateway/relay/exchange.h"
 
 typedef struct {
-    bool fresh; /* set by the caller: the container's create has not been answered yet */
+    bool fresh; /* set by the caller: it has never run, so only its volumes can be swapped */
     Exchange *exchange;
     struct Target *target; /* NULL if nothing needs pausing on this engine */
     TaskLock *turn;        /* while other containers are, or are about to be, paused */

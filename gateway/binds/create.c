@@ -46,9 +46,8 @@ static bool can_link_socket(Exchange *exchange, const Plan *plan, const Mount *s
         text_starts(socket->target, "/dev/") || plan_above(plan, socket) ||
         !copy_link_archive(exchange->arena, socket).length)
         return false;
-    /* The link goes in by a copy, for which no other container is paused. */
-    if ((plan_find(plan, ROLE_BIND) && flaw_stands(&exchange->judge, FLAW_HOST_MOUNT_RACE)) ||
-        (plan_find(plan, ROLE_VOLUME) && flaw_needing_freeze(&exchange->judge) != FLAW_COUNT))
+    /* The link goes in by a copy. */
+    if (plan_find(plan, ROLE_BIND) && flaw_stands(&exchange->judge, FLAW_HOST_MOUNT_RACE))
         return false;
     const Mount *mount;
     LIST_EACH(mount, plan->first)

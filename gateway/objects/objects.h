@@ -91,6 +91,8 @@ Bytes network_disguise_inspect(const Exchange *exchange, Bytes reply);
 Bytes network_name_modes(Exchange *exchange, Bytes reply);
 /* The same for the `VolumesFrom` of an inspect reply. */
 bool volumes_from_name(Exchange *exchange, Json *container);
+/* The same for the reply to a removal, where Podman 4 repeats what it was asked for. */
+Bytes removal_report_name(const Exchange *exchange, Bytes reply);
 /* Removes the default network from now on whenever it has been unused for a while. */
 void network_start_sweeping(Gateway *gateway, const Engine *engine);
 void network_remove_unused(Gateway *gateway);

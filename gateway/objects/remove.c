@@ -76,5 +76,6 @@ bool handle_remove(Exchange *exchange) {
     binds_removed(exchange);
     if (kind == OBJECT_CONTAINER)
         images_containers_removed(exchange->gateway, exchange->engine);
+    reply.body = removal_report_name(exchange, reply.body);
     return exchange_answer(exchange, &reply);
 }

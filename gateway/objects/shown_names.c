@@ -63,3 +63,15 @@ bool volumes_from_name(Exchange *exchange, Json *container) {
     }
     return true;
 }
+
+Bytes removal_report_name(const Exchange *exchange, Bytes reply) {
+    Arena *arena = exchange->arena;
+    Json *reports = bytes_find(reply, "\"RawInput\"") ? json_parse_reply(arena, reply) : NULL;
+    JSON_EACH(report, reports) {
+        const char *name =
+            pairs_get(&exchange->names, json_text_or(json_get(report, "RawInput"), ""));
+        if (name)
+            json_set_string(arena, report, "RawInput", name);
+    }
+    return reports ? bytes_of(json_encode(arena, reports)) : reply;
+}

@@ -11,7 +11,7 @@
 const QueryKey build_keys[] = {
     /* Judged further by build_query_judge. */
     {"t", QUERY_TEXT, .repeatable = true},
-    {"dockerfile", QUERY_TEXT, .first_wins = true},
+    {"dockerfile", QUERY_TEXT, .first_wins_since = VERSION(5, 7, 0)},
     {"target", QUERY_TEXT},
     {"platform", QUERY_TEXT, .repeatable = true},
     {"buildargs", QUERY_TEXT},
@@ -20,7 +20,7 @@ const QueryKey build_keys[] = {
     {"pullpolicy", QUERY_TEXT, PODMAN_APIS},
     {"networkmode", QUERY_TEXT},
     {"nsoptions", QUERY_TEXT, PODMAN_APIS},
-    {"remote", QUERY_TEXT, .first_wins = true},
+    {"remote", QUERY_TEXT, .first_wins_since = VERSION(5, 7, 0)},
     {"version", QUERY_TEXT, DOCKER_API},
     {"session", QUERY_TEXT, DOCKER_API},
     {"buildid", QUERY_TEXT, DOCKER_API},

@@ -7,7 +7,7 @@ static const QueryKey list_keys[] = {
     {"all", QUERY_BOOL},
     {"filters", QUERY_FILTERS},
     {"filter", QUERY_TEXT},
-    {"digests", QUERY_BOOL, PODMAN_APIS},
+    {"digests", QUERY_BOOL},
     {"shared-size", QUERY_BOOL},
     {"manifests", QUERY_BOOL, DOCKER_API},
     {"identity", QUERY_BOOL, DOCKER_API},
@@ -98,8 +98,8 @@ static const QueryKey search_keys[] = {
 };
 
 static const QueryKey tag_keys[] = {
-    {"repo", QUERY_TEXT, .first_wins = true},
-    {"tag", QUERY_TEXT, .first_wins = true},
+    {"repo", QUERY_TEXT, .first_wins_since = VERSION(2, 0, 0)},
+    {"tag", QUERY_TEXT, .first_wins_since = VERSION(2, 0, 0)},
     {0},
 };
 

@@ -186,6 +186,11 @@ static void judge_unknown_key(Judge *judge, const Request *request, const Pair *
                      asked->key);
 }
 
+static bool takes_first(const EngineTraits *engine, const QueryKey *key) {
+    return engine->kind == ENGINE_DOCKER || key->type == QUERY_FILTERS ||
+           (key->first_wins_since && engine->version >= key->first_wins_since);
+}
+
 /* Of a key that is given several times, keeps in @chosen the value that the engine would take. */
 static void choose(Judge *judge, const QueryKey *key, const Pair *asked, Pairs *chosen) {
     Pair *earlier = NULL;
@@ -197,7 +202,7 @@ static void choose(Judge *judge, const QueryKey *key, const Pair *asked, Pairs *
         judge_refuse(judge, RULE_AMBIGUOUS_FIELD,
                      "the query spells %s in two ways, and Podman would take either; send one",
                      key->name);
-    else if (judge->engine->kind == ENGINE_PODMAN && !key->first_wins && key->type != QUERY_FILTERS)
+    else if (!takes_first(judge->engine, key))
         earlier->value = asked->value;
 }
 

@@ -92,9 +92,9 @@ typedef struct {
     QueryReaders readers;
     int since; /* the first API version in which Docker reads it */
     bool repeatable;
-    bool first_wins;    /* on Podman too, which otherwise takes the last of several values */
-    Rule rule;          /* QUERY_DENIED: RULE_DENIED_QUERY if unset */
-    const char *advice; /* QUERY_DENIED: why, and what to do instead */
+    int first_wins_since; /* the release from which Podman takes the first value, not the last */
+    Rule rule;            /* QUERY_DENIED: RULE_DENIED_QUERY if unset */
+    const char *advice;   /* QUERY_DENIED: why, and what to do instead */
 } QueryKey;
 
 enum {

@@ -1,14 +1,13 @@
 """What the tests of binds share."""
 
-import io
 import os
 import stat
 import subprocess
-import tarfile
 
 import pytest
 
 from harness import IMAGE, wait_for
+from image_tools import archive
 
 PINNING = pytest.mark.engines("main", "variants")
 ROOTFUL = pytest.mark.engines("main-docker", "podman5")
@@ -82,16 +81,6 @@ def state(endpoint, container):
 def remove(gateway, *containers):
     quickly = ["-t", "0"] if gateway.engine.is_podman else []
     gateway.cli("rm", "-f", *quickly, *containers)
-
-
-def archive(files, compression=""):
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode=f"w:{compression}") as tar:
-        for name, text in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(text)
-            tar.addfile(member, io.BytesIO(text.encode()))
-    return buffer.getvalue()
 
 
 def copy_in(endpoint, container, path, files, compression=""):

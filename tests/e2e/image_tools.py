@@ -13,7 +13,7 @@ HTPASSWD = "tester:$2b$04$9.WRSNCgfJpui4dYiwwlAuzlJmJP3x0mDkkpUTGZGvykZKoEN51Gi\
 
 
 def archive(files, compression=""):
-    """A tar. A value is a file's content, or a TarInfo's attributes for any other entry."""
+    """A tar. A value is a file's content, or a TarInfo's attributes for an entry without any."""
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode=f"w:{compression}") as tar:
         for name, value in files.items() if isinstance(files, dict) else files:

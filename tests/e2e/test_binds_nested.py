@@ -34,6 +34,8 @@ def test_the_engines_socket_becomes_the_gateway(gateway, other_gateway):
         if restarted:
             gateway.kill()
             gateway.start()
+        if restarted and gateway.engine.name == "docker20":  # no link can be copied in safely
+            gateway.cli("restart", container)
         assert [c["Id"] for c in ask(gateway, container, curl, "/containers/json")] == [container]
     escape = {"Image": IMAGE, "HostConfig": {"Binds": ["/:/host"]}}
     refusal = ask(gateway, container, curl, "/containers/create", escape)

@@ -26,10 +26,6 @@ def image_id(endpoint, tag):
     return reply.json()["Id"] if reply.status == 200 else None
 
 
-def audit(gateway):
-    return [json.loads(line) for line in gateway.command("log", "--json").out.splitlines()]
-
-
 def is_running(command):
     return subprocess.run(["pgrep", "-fx", command], capture_output=True, check=False).stdout
 
@@ -59,7 +55,7 @@ COPY --from=first /result /
     assert identity == image_id(gateway, f"{tag}:2") == metadata["containerimage.digest"]
     assert metadata["image.name"] == f"docker.io/library/{tag}:latest,docker.io/library/{tag}:2"
     assert ("buildx.build.provenance" in metadata) == (gateway.engine.version >= (26,))
-    assert any(f"succeeded, named docker.io/library/{tag}" in str(line) for line in audit(gateway))
+    assert any(f"succeeded, named docker.io/library/{tag}" in str(line) for line in gateway.audit())
 
     assert "CACHED" in build(gateway, dockerfile, *flags).stderr
     gateway.docker("rmi", tag, f"{tag}:2")
@@ -136,7 +132,7 @@ def test_ending_the_client_ends_the_step(gateway, how):
     client.send_signal(how)
     assert client.wait(60) != 0
     wait_for(lambda: not is_running(step))
-    wait_for(lambda: any(re.search("was cancelled|failed", str(line)) for line in audit(gateway)))
+    wait_for(lambda: any(re.search("was cancelled|failed", str(line)) for line in gateway.audit()))
 
 
 @both
@@ -154,7 +150,7 @@ def test_refusals_are_printed_and_audited(gateway):
         result = build(gateway, FROM + f"RUN echo {step}", flag, check=False)
         assert result.returncode and f"container-gateway: {rule}: " in result.stderr
         assert step not in result.stderr
-    assert [line["rule"] for line in audit(gateway) if line.get("rule")] == list(cases.values())
+    assert [line["rule"] for line in gateway.audit() if line.get("rule")] == list(cases.values())
     assert image_id(gateway, IMAGE) == before
     assert "denied-endpoint" in gateway.docker("buildx", "prune", "-f", check=False).stderr
 
@@ -232,7 +228,7 @@ def test_base_images_follow_the_pull_list(make_gateway):
     unlisted = build(gateway, "FROM 127.0.0.1:1/other/app", check=False)
     assert unlisted.returncode and "container-gateway: image-pull: " in unlisted.stderr
     assert "connection refused" not in unlisted.stderr
-    assert "image-pull" in [line.get("rule") for line in audit(gateway)]
+    assert "image-pull" in [line.get("rule") for line in gateway.audit()]
     if gateway.engine.version >= (26,):
         listed = build(gateway, "FROM 127.0.0.1:1/listed/app:1", check=False)
         assert "connection refused" in listed.stderr

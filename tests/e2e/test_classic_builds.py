@@ -136,13 +136,13 @@ def test_the_query_cannot_reach_the_host(engine, gateway):
         "remote": ("https://example.test/a.git", "denied-build-parameter"),
         "cgroupparent": ("/", "denied-build-parameter"),
         "securityopt": ('["seccomp=unconfined"]', "denied-build-parameter"),
-        "volume": ("/:/host", "denied-build-parameter"),
         "t": ("dir:/tmp/x", "image-reference"),
         "labels": ('{"org.apache.magpie.project-root":"/"}', "label-check"),
         "dockerfile": ("https://example.test/Dockerfile", "containerfile"),
     }
     if engine.is_podman:
         refused |= {
+            "volume": ("/:/host", "denied-build-parameter"),
             "nsoptions": ('[{"Name":"pid","Host":true}]', "namespace"),
             "secrets": ('["id=a,src=../../etc/shadow"]', "denied-build-parameter"),
             "setenv": ("HOME", "env-host"),

@@ -221,7 +221,8 @@ def test_log(gateway):
 
     (denied,) = entries(gateway, "--denied")
     assert denied.items() >= {"v": 1, "rule": "cap-add", "path": "/containers/create"}.items()
-    assert [entry["event"] for entry in entries(gateway)] == ["gateway", "change", "denied"]
+    events = [entry["event"] for entry in entries(gateway)]
+    assert events == ["gateway", "forward", "change", "denied"]
     table = gateway.command("log").stdout
     assert len(table.splitlines()) == 4
     assert "\\x1b" in table

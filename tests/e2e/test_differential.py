@@ -187,7 +187,7 @@ def run_mutants(gateway, endpoint, libpod, count):
 
 
 DIALECTS = [(name, False) for name in ("docker20", "docker26", "podman4", "podman5")]
-DIALECTS += [("podman4", True), ("podman5", True)]
+DIALECTS += [("podman4", True), ("podman5", True), ("docker28-containerd", False)]
 
 
 @pytest.mark.parametrize(("engine", "libpod"), DIALECTS, indirect=["engine"], scope="session")

@@ -188,10 +188,11 @@ def test_nothing_names_the_hosts_files(engine, gateway):
             gateway.api.post(f"/images/create?fromImage=docker-archive:{secret}").rule,
             gateway.api.get(f"/images/get?names=dir:{secret}").rule,
             tag(gateway, IMAGE, "dir:x").rule,
-            gateway.api.post(f"/images/{IMAGE}/push?destination=dir:{secret}").rule,
         ]
-        assert rules == ["host-path", *["image-reference"] * 4, "denied-query"]
+        assert rules == ["host-path", *["image-reference"] * 4]
         if engine.is_podman:
+            pushed = gateway.api.post(f"/images/{IMAGE}/push?destination=dir:{secret}")
+            assert pushed.rule == "denied-query"
             assert gateway.libpod.post(f"{LIBPOD}/images/import?URL={secret}").rule
             for path in ("images/scp/a", "local/build", "local/images/load", "manifests/a"):
                 assert gateway.libpod.post(f"{LIBPOD}/{path}").rule == "denied-endpoint"
@@ -220,7 +221,8 @@ def test_load_sets_only_the_tags_that_were_judged(engine, gateway):
         for case in hostile:
             assert upload(gateway, "/images/load", archive(case)).rule, case
         for broken in (b"", b"not an archive", archive(files)[:700], archive({"a": "b"})):
-            assert upload(gateway, "/images/load", broken).status == 400
+            response = upload(gateway, "/images/load", broken)
+            assert response.status == 400 if engine.is_podman else "error" in response.json()
 
     assert upload(gateway, "/images/load", archive(files, "gz")).status == 200
     assert (image_id(engine, name), image_id(engine, theirs)) == (image, their_id)

@@ -8,7 +8,6 @@ import pytest
 from harness import IMAGE, OWNER_LABEL, unique, wait_for
 
 
-
 def create(endpoint, name=None, **fields):
     body = {"Image": IMAGE, "Cmd": ["true"], "HostConfig": {"NetworkMode": "none"}} | fields
     response = endpoint.api.post("/containers/create", body, query={"name": name or unique()})

@@ -15,7 +15,6 @@ import pytest
 from harness import IMAGE, unique, wait_for
 
 
-
 def read_all(connection):
     return b"".join(iter(lambda: connection.recv(65536), b""))
 
@@ -182,7 +181,7 @@ BAD_INPUT = [
     (post(b'{"Name":"a","Name":"b"}'), 403, "ambiguous-field"),
     (b"GET /\x1b[2J HTTP/1.1\r\n\r\n", 400, "not valid HTTP"),
     (b"POST /v1.23/containers/a/start HTTP/1.1\r\n\r\n", 403, "api-version"),
-    (b"POST /containers/a/start?checkpoint=a HTTP/1.1\r\n\r\n", 403, "denied-query"),
+    (b"DELETE /containers/a?link=1 HTTP/1.1\r\n\r\n", 403, "denied-query"),
     (b"POST /swarm/init HTTP/1.1\r\n\r\n", 403, "denied-endpoint"),
     (b"POST /nothing HTTP/1.1\r\n\r\n", 403, "unknown-endpoint"),
 ]

@@ -145,8 +145,9 @@ LIBPOD_CREATES = {
         {"resource_limits": {"devices": [{"allow": True}]}},
     ],
     "namespace": [
-        {"pidns": namespace("private"), "userns": namespace("host")},
+        {"pidns": namespace("private"), "utsns": namespace("private")},
         {"pidns": namespace("host")},
+        {"userns": namespace("host")},
         {"userns": namespace("path", "/proc/1/ns/user")},
         {"idmappings": {"AutoUserNsOpts": {"PasswdFile": "/a"}}},
     ],
@@ -224,7 +225,6 @@ OTHER_BODIES = [
     ("host-path", LIBPOD + "/pods/create", {"no_infra": True}, {"infra_conmon_pid_file": "/a"}),
     ("image-reference", LIBPOD + "/pods/create", {"no_infra": True}, {"infra_image": "dir:/"}),
 ]
-
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 """The program under test, serving a scratch project."""
 
 import contextlib
+import json
 import os
 import secrets
 import signal
@@ -143,6 +144,10 @@ class Gateway(Endpoint):
         """Replace the policy file, and return once the gateway has read it."""
         self.write(self.policy_file, policy)
         return self.command("serve", "--project", self.project, *self.engine_flags, *self.flags)
+
+    def audit(self):
+        """The entries of the audit trail."""
+        return [json.loads(line) for line in self.command("log", "--json").out.splitlines()]
 
     @property
     def log(self):

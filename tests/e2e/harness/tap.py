@@ -102,11 +102,13 @@ class _Recorder:
 
 class Tap:
     """Listens on `path` and relays to `upstream`, hijacked streams and half-closes included.
-    A request is recorded before the engine gets it."""
+    A request is recorded, and shown to `on_request`, before the engine gets it. If that returns
+    bytes, they are the answer and the engine gets nothing."""
 
     def __init__(self, path, upstream):
         self.path = path
         self.requests = []
+        self.on_request = lambda request: None
         self._upstream = Client(upstream)
         self._open = set()
         self._listener = socket.socket(socket.AF_UNIX)
@@ -153,11 +155,17 @@ class Tap:
                 threading.Thread(target=self._serve, args=(client,), daemon=True).start()
 
     def _serve(self, client):
+        def record(request):
+            self.requests.append(request)
+            if answer := self.on_request(request):
+                client.sendall(answer)
+                raise ConnectionAbortedError
+
         with contextlib.suppress(OSError), client, self._upstream.connect(None) as engine:
             self._open |= {client, engine}
             replies = threading.Thread(target=_pump, args=(engine, client), daemon=True)
             replies.start()
-            _pump(client, engine, _Recorder(self.requests.append).feed)
+            _pump(client, engine, _Recorder(record).feed)
             replies.join()
             self._open -= {client, engine}
 

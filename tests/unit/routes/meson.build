@@ -1,1 +1,1 @@
-unit_tests += ['prune_filter', 'request']
+unit_tests += ['flaws', 'prune_filter', 'request']
