@@ -76,6 +76,7 @@ def test_whatever_could_swap_a_path_is_paused_and_nothing_else(gateway, engine):
     engine.docker("rm", "-f", theirs)
 
 
+@pytest.mark.engines("docker")
 def test_a_container_cannot_race_a_copy_into_touching_the_host(gateway, engine):
     if engine.version >= (29, 5, 1):
         pytest.skip("this release has the fix")
