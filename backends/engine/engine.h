@@ -44,7 +44,7 @@ void engine_deinit(Engine *engine);
 /* Whether it is present; searches if it is not. */
 bool engine_ready(Engine *engine);
 const char *engine_kind_name(EngineKind kind); /* "docker" or "podman" */
-/* All but `rootless` and `containerd_store`, from an @answer to GET /version. */
+/* The kind and the versions, from an @answer to GET /version. */
 bool engine_read_traits(Arena *arena, const Json *answer, EngineTraits *traits);
 
 /* A connection, from the pool (*@reused) or new. Failing to connect marks the engine as lost. */

@@ -280,12 +280,16 @@ def test_the_default_network_is_the_projects_own(gateway, other_gateway, engine)
     settings = gateway.api.get(f"/containers/{server}/json").json()["NetworkSettings"]
     address = settings["Networks"]["bridge"]["IPAddress"]
     assert address
-    assert settings["IPAddress"] == address
+    # Docker 29 and Podman 6 have only the address of each network.
+    legacy = "IPAddress" in engine.api.get(f"/containers/{server}/json").json()["NetworkSettings"]
+    if legacy:
+        assert settings["IPAddress"] == address
+        assert settings["Gateway"] == settings["Networks"]["bridge"]["Gateway"]
     for client in engine.clients:
         shown = gateway.cli("inspect", server, client=client).out
         assert "magpie-default" not in shown
         assert json.loads(shown)[0]["HostConfig"]["NetworkMode"] == "bridge"
-        assert json.loads(shown)[0]["NetworkSettings"]["IPAddress"] == address
+        assert not legacy or json.loads(shown)[0]["NetworkSettings"]["IPAddress"] == address
     (entry,) = gateway.api.get(
         "/containers/json", query={"filters": {"network": ["bridge"]}}
     ).json()
@@ -293,7 +297,7 @@ def test_the_default_network_is_the_projects_own(gateway, other_gateway, engine)
     bridge = gateway.api.get("/networks/bridge").json()
     assert (bridge["Name"], bridge["IPAM"]["Config"][0]["Gateway"]) == (
         "bridge",
-        settings["Gateway"],
+        settings["Networks"]["bridge"]["Gateway"],
     )
     assert "bridge" in networks(gateway)
     assert gateway.api.delete("/networks/bridge").status == 403
