@@ -36,6 +36,8 @@ def jobs(cli, container):
         ("run --network NAME", f"{run} --network bench {IMAGE} true", "", 1),
         ("run --network none", f"{run} --network none {IMAGE} true", "", 1),
         ("exec", f"{cli} exec {container} true", "", 2),
+        ("cp of 4 KiB in", f"{cli} cp image/file0 {container}:/tmp/", "", 1),
+        ("cp of 4 KiB out", f"{cli} cp {container}:/etc/passwd - >/dev/null", "", 1),
         ("cp of 1 GiB in", f"{cli} cp large/file {container}:/tmp/", "", 0.2),
         ("cp of 1 GiB out", f"{cli} cp {container}:/tmp/file - >/dev/null", "", 0.2),
         ("build, cached", f"{cli} build -q -t localhost/{unique()}-$VARIANT image", "", 1),
@@ -117,7 +119,7 @@ def run(gateway, runs, only):
     header(gateway.engine.name)
     chosen = [job for job in jobs(cli, prepare(gateway)) if only in job[0]]
     for title, command, after, share in chosen:
-        if title.startswith("cp"):
+        if "GiB" in title:
             report_against_floor(
                 gateway, f"`{title}`", (command, after, max(3, int(runs * share))), variants
             )
