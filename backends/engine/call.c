@@ -1,7 +1,5 @@
 #include "backends/engine/call.h"
 
-#include "backends/http/writer.h"
-
 #include <errno.h>
 #include <string.h>
 #include <strings.h>
@@ -65,15 +63,31 @@ int call_open(Call *call, Engine *engine, Arena *arena, const EngineRequest *req
     return error;
 }
 
-int call_write(Call *call, Bytes piece) {
-    if (!call->chunked && piece.length > (uint64_t)call->upload_left)
-        return -EMSGSIZE;
-    int error = http_write(call->reader.socket,
-                           &(HttpOutput){.piece = piece, .chunked = call->chunked}, call->timeout);
+static bool has_room(const Call *call, size_t length) {
+    return call->chunked || length <= (uint64_t)call->upload_left;
+}
+
+static int note_written(Call *call, size_t length, int error) {
     if (!call->chunked)
-        call->upload_left -= (int64_t)piece.length;
+        call->upload_left -= (int64_t)length;
     call->upload_cut |= error != 0;
     return error;
+}
+
+int call_write(Call *call, Bytes piece) {
+    HttpOutput output = {.piece = piece, .chunked = call->chunked};
+    return has_room(call, piece.length)
+               ? note_written(call, piece.length,
+                              http_write(call->reader.socket, &output, call->timeout))
+               : -EMSGSIZE;
+}
+
+int call_write_file(Call *call, const FilePiece *piece) {
+    return has_room(call, piece->length)
+               ? note_written(
+                     call, piece->length,
+                     http_write_file(call->reader.socket, piece, call->chunked, call->timeout))
+               : -EMSGSIZE;
 }
 
 static void end_upload(Call *call) {

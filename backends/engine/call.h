@@ -4,6 +4,7 @@
 
 #include "backends/engine/engine.h"
 #include "backends/http/reader.h"
+#include "backends/http/writer.h"
 #include "policy/base/json.h"
 
 enum {
@@ -43,6 +44,7 @@ typedef struct {
 int call_open(Call *call, Engine *engine, Arena *arena, const EngineRequest *request);
 /* A piece of the upload. After a failure the engine's reason may still be there to read. */
 int call_write(Call *call, Bytes piece);
+int call_write_file(Call *call, const FilePiece *piece);
 /* Ends the upload and reads the reply's head. The body follows from http_read_body on
  * call->reader, or from call_read_rest. */
 int call_read_head(Call *call, Arena *arena, Reply *reply);

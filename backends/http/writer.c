@@ -3,7 +3,8 @@
 #include <string.h>
 
 enum {
-    DIGITS_MAX = 24
+    DIGITS_MAX = 24,
+    SIZE_LINE_MAX = DIGITS_MAX + 2
 };
 
 void http_add_header(Text *head, const char *name, const char *value) {
@@ -63,17 +64,22 @@ void http_add_status_line(Text *head, int status) {
     text_add(head, "\r\n");
 }
 
+static Bytes spell_size_line(char line[SIZE_LINE_MAX], size_t size) {
+    line[DIGITS_MAX] = '\r';
+    line[DIGITS_MAX + 1] = '\n';
+    Bytes digits = spell_number(line + DIGITS_MAX, size, 16);
+    return (Bytes){digits.data, digits.length + 2};
+}
+
 int http_write(Socket *socket, const HttpOutput *output, uint64_t timeout) {
     Bytes parts[4];
     size_t count = 0;
-    char size_line[DIGITS_MAX + 2] = {[DIGITS_MAX] = '\r', '\n'};
+    char size_line[SIZE_LINE_MAX];
     bool framed = output->chunked && output->piece.length;
     if (output->head.length)
         parts[count++] = output->head;
-    if (framed) {
-        parts[count] = spell_number(size_line + DIGITS_MAX, output->piece.length, 16);
-        parts[count++].length += 2;
-    }
+    if (framed)
+        parts[count++] = spell_size_line(size_line, output->piece.length);
     if (output->piece.length)
         parts[count++] = output->piece;
     if (output->chunked && output->last)
@@ -81,4 +87,13 @@ int http_write(Socket *socket, const HttpOutput *output, uint64_t timeout) {
     else if (framed)
         parts[count++] = bytes_of("\r\n");
     return count ? socket_write(socket, parts, count, timeout) : 0;
+}
+
+int http_write_file(Socket *socket, const FilePiece *piece, bool chunked, uint64_t timeout) {
+    char size_line[SIZE_LINE_MAX];
+    Bytes before = spell_size_line(size_line, piece->length), after = bytes_of("\r\n");
+    int error = chunked ? socket_write(socket, &before, 1, timeout) : 0;
+    if (!error)
+        error = socket_write_file(socket, piece->file, piece->offset, piece->length, timeout);
+    return error || !chunked ? error : socket_write(socket, &after, 1, timeout);
 }

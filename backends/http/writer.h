@@ -18,4 +18,12 @@ typedef struct {
     bool chunked, last;
 } HttpOutput;
 
+typedef struct {
+    int file;
+    off_t offset;
+    size_t length;
+} FilePiece;
+
 int http_write(Socket *socket, const HttpOutput *output, uint64_t timeout);
+/* As http_write for a piece that lies in a file. */
+int http_write_file(Socket *socket, const FilePiece *piece, bool chunked, uint64_t timeout);

@@ -8,9 +8,14 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#ifdef __linux__
+#include <sys/sendfile.h>
+#endif
+
 enum {
     SPARE_BLOCKS_MAX = 4,
-    HANG_UP_CHECK_MS = 500
+    HANG_UP_CHECK_MS = 500,
+    FILE_PIECE_SIZE = 16 * 1024
 };
 
 struct Socket {
@@ -297,6 +302,26 @@ int socket_write(Socket *socket, const Bytes *parts, size_t count, uint64_t time
                 (uv_buf_t){.base = (char *)parts[i].data + sent, .len = parts[i].length - sent};
     }
     return rest_count ? write_slowly(socket, rest, rest_count, timeout) : 0;
+}
+
+int socket_write_file(Socket *socket, int file, off_t offset, size_t count, uint64_t timeout) {
+    for (off_t end = offset + (off_t)count; offset < end;) {
+#ifdef __linux__
+        if (sendfile(socket->fd, file, &offset, (size_t)(end - offset)) > 0)
+            continue;
+#endif
+        /* libuv waits for room only as part of a write. */
+        char piece[FILE_PIECE_SIZE];
+        ssize_t length = pread(
+            file, piece,
+            (size_t)(end - offset) < sizeof piece ? (size_t)(end - offset) : sizeof piece, offset);
+        int error =
+            length > 0 ? socket_write(socket, &(Bytes){piece, (size_t)length}, 1, timeout) : -EIO;
+        if (error)
+            return error;
+        offset += length;
+    }
+    return 0;
 }
 
 static ssize_t pass_input(Socket *from, Socket *to, ssize_t result) {

@@ -29,6 +29,8 @@ Bytes socket_input(const Socket *socket);
 void socket_consume(Socket *socket, size_t count);
 /* Writes all @parts, in one system call if they fit, waiting while the peer is slow. */
 int socket_write(Socket *socket, const Bytes *parts, size_t count, uint64_t timeout);
+/* The same for @count bytes of @file from @offset on. On Linux they do not enter the process. */
+int socket_write_file(Socket *socket, int file, off_t offset, size_t count, uint64_t timeout);
 /* Half-close: the peer reads an end, and may still write. */
 void socket_end(Socket *socket);
 /* Makes its reads end and its writes fail, now and later. Waiting or parked tasks learn of it

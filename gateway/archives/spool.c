@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum {
-    PIECE_SIZE = 256 * 1024
+    PIECE_SIZE = 1024 * 1024
 };
 
 static int open_nameless_file(Exchange *exchange) {
@@ -109,42 +109,29 @@ bool spool_finish(Spool *spool) {
     helper_tell(&spool->helper, TAR_FINISH);
     if (!helper_hear_finished(&spool->helper))
         return false;
-    if (!(spool->buffer = malloc(PIECE_SIZE)) || fstat(spool->file, &status) < 0)
-        return exchange_engine_failed(exchange, -ENOMEM);
+    if (fstat(spool->file, &status) < 0)
+        return helper_cannot_start(exchange, -errno);
     spool->size = status.st_size;
     return true;
 }
 
-static void read_piece(void *data) {
-    Spool *spool = data;
-    spool->count = pread(spool->file, spool->buffer, PIECE_SIZE, spool->offset);
-}
-
-int spool_read(Spool *spool, Bytes *piece) {
-    if (spool->offset == spool->size)
-        return 0;
-    task_offload(read_piece, spool);
-    if (spool->count <= 0) {
-        judge_fail(&spool->helper.exchange->judge, 500,
-                   "cannot read the archive back from the disk");
-        return -1;
-    }
-    spool->offset += spool->count;
-    *piece = (Bytes){spool->buffer, (size_t)spool->count};
-    return 1;
+bool spool_next(Spool *spool, FilePiece *piece) {
+    off_t left = spool->size - spool->offset;
+    *piece = (FilePiece){spool->file, spool->offset, left < PIECE_SIZE ? (size_t)left : PIECE_SIZE};
+    spool->offset += (off_t)piece->length;
+    return left > 0;
 }
 
 bool spool_forward(Spool *spool, Reply *reply) {
     Exchange *exchange = spool->helper.exchange;
     if (!spool_finish(spool) || !exchange_send_head(exchange, spool->size))
         return false;
-    Bytes piece;
-    int result = 0;
     /* An engine that stops reading has usually said why. */
-    while ((result = spool_read(spool, &piece)) > 0 && call_write(exchange->call, piece) == 0)
+    for (FilePiece piece;
+         spool_next(spool, &piece) && call_write_file(exchange->call, &piece) == 0;)
         continue;
     spool_close(spool);
-    return result >= 0 && exchange_await_head(exchange, reply);
+    return exchange_await_head(exchange, reply);
 }
 
 void spool_close(Spool *spool) {
@@ -152,6 +139,5 @@ void spool_close(Spool *spool) {
         return;
     helper_close(&spool->helper);
     file_close(&spool->file);
-    free(spool->buffer);
     *spool = (Spool){0};
 }

@@ -51,14 +51,16 @@ bool upload_open(Upload *upload, Exchange *exchange, const char *mode, bool whol
     return fill(upload) > 0 || helper_broke_off(&upload->helper);
 }
 
-int upload_read(Upload *upload, Bytes *piece) {
+bool upload_send(Upload *upload, Call *call) {
+    FilePiece spooled;
     if (!upload->output)
-        return spool_read(&upload->spool, piece);
-    socket_consume(upload->output, upload->lent);
-    int result = socket_input(upload->output).length ? 1 : fill(upload);
-    *piece = socket_input(upload->output);
-    upload->lent = piece->length;
-    return result;
+        return spool_next(&upload->spool, &spooled) && call_write_file(call, &spooled) == 0;
+    if (!socket_input(upload->output).length && fill(upload) <= 0)
+        return false;
+    Bytes piece = socket_input(upload->output);
+    int error = call_write(call, piece);
+    socket_consume(upload->output, piece.length);
+    return !error;
 }
 
 void upload_close(Upload *upload) {
@@ -85,8 +87,7 @@ bool upload_forward(Exchange *exchange, const char *mode, Reply *reply) {
     SCOPED(upload_close) Upload upload = {0};
     if (!upload_open(&upload, exchange, mode, false) || !exchange_send_head(exchange, HTTP_CHUNKED))
         return false;
-    /* An engine that stops reading has usually said why. */
-    for (Bytes piece; upload_read(&upload, &piece) > 0 && call_write(exchange->call, piece) == 0;)
+    while (upload_send(&upload, exchange->call))
         continue;
     return upload_await_reply(exchange, exchange->call, reply);
 }

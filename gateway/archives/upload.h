@@ -8,7 +8,6 @@ typedef struct {
     Spool spool; /* if it is taken in whole; else the rest applies */
     Helper helper;
     Socket *output;
-    size_t lent; /* of the output */
     bool feeding, closing;
     Task *closer;
 } Upload;
@@ -16,8 +15,9 @@ typedef struct {
 /* Returns once there is something to send, or with @whole once the client has sent it all. So take
  * locks only afterwards. `SCOPED(upload_close) Upload upload = {0};` */
 bool upload_open(Upload *upload, Exchange *exchange, const char *mode, bool whole);
-/* Returns 1 with the next piece, 0 at the end, or -1. */
-int upload_read(Upload *upload, Bytes *piece);
+/* Sends the next piece. False at the end, after a failure, or once the engine has stopped reading,
+ * which it usually explains in its reply. */
+bool upload_send(Upload *upload, Call *call);
 /* It may wait for the client's next piece. */
 void upload_close(Upload *upload);
 

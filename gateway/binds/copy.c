@@ -159,8 +159,8 @@ static bool send_archive(Copy *copy, Upload *upload, const char *path, Reply *re
     bool going = await_mounts(copy, exchange->call);
     if (going)
         freeze_mounted(&copy->freeze);
-    for (Bytes piece; going && upload_read(upload, &piece) > 0;)
-        going = guards_stand(copy) && call_write(exchange->call, piece) == 0;
+    while (going)
+        going = guards_stand(copy) && upload_send(upload, exchange->call);
     return upload_await_reply(exchange, exchange->call, reply);
 }
 
@@ -192,12 +192,10 @@ static bool answer_from_spool(Copy *copy, const Reply *reply) {
     bool whole = spool_take(&spool, exchange, read_download, exchange->call);
     call_close(exchange->call);
     copy_end(copy);
-    if (!whole || !exchange_begin(exchange, reply))
-        return false;
-    int result = 0;
-    for (Bytes piece; (result = spool_read(&spool, &piece)) > 0 && exchange_write(exchange, piece);)
-        continue;
-    return result == 0;
+    bool going = whole && exchange_begin(exchange, reply);
+    for (FilePiece piece; going && spool_next(&spool, &piece);)
+        going = exchange_write_file(exchange, &piece);
+    return going;
 }
 
 static bool copy_out(Copy *copy, const char *path) {

@@ -87,6 +87,7 @@ bool exchange_stream(Exchange *exchange, const Reply *reply, ReplyObserver *obse
  * off when it returns false. */
 bool exchange_begin(Exchange *exchange, const Reply *head);
 bool exchange_write(Exchange *exchange, Bytes piece);
+bool exchange_write_file(Exchange *exchange, const FilePiece *piece);
 
 /* Upgrades. An engine that declines has its error relayed. */
 

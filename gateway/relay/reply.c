@@ -104,6 +104,13 @@ bool exchange_write(Exchange *exchange, Bytes piece) {
     return connection->head_only || send_output(exchange, &output, 0, REPLY_OPEN);
 }
 
+bool exchange_write_file(Exchange *exchange, const FilePiece *piece) {
+    Connection *connection = exchange->connection;
+    if (http_write_file(connection->reader.socket, piece, connection->chunked, WAIT_FOREVER) < 0)
+        connection->state = REPLY_BROKEN;
+    return connection->state != REPLY_BROKEN;
+}
+
 bool exchange_stream(Exchange *exchange, const Reply *reply, ReplyObserver *observe, void *data) {
     if (!exchange_begin(exchange, reply))
         return false;
