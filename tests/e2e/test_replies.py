@@ -91,6 +91,16 @@ def test_podman_6s_source_policy_and_run_mounts_are_judged(gateway):
 
 
 @PODMAN
+def test_a_network_removal_may_ignore_what_is_not_the_projects(gateway, other_gateway):
+    theirs = unique()
+    other_gateway.podman("network", "create", theirs)
+    with gateway.tap.sees_nothing():
+        for name in (theirs, unique()):
+            assert gateway.libpod.delete(f"{LIBPOD}/networks/{name}").status == 404
+            assert gateway.libpod.delete(f"{LIBPOD}/networks/{name}?ignore=true").json() == []
+
+
+@PODMAN
 def test_a_dry_run_of_a_volume_prune_removes_nothing(gateway):
     idle, used = unique(), unique()
     gateway.podman("volume", "create", idle)

@@ -1,5 +1,6 @@
 /* A build that passes sets no tag, fetches nothing, and keeps off the host's network. */
 #include "policy/images/logins.h"
+#include "policy/images/source_policy.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/images/setting.h"
 
@@ -20,6 +21,9 @@ static void check(Arena *arena, EngineTraits engine, const char *target) {
     REQUIRE(!text_starts(build.containerfile, "../") && !text_starts(build.containerfile, "/"));
     for (size_t i = 0; i < build.secret_files.count; i++)
         REQUIRE(!strchr(build.secret_files.items[i], '/'));
+    REQUIRE(!pairs_get(&request.query, "sourcePolicy") &&
+            !pairs_get(&request.query, "transientRunMounts"));
+    REQUIRE(source_policy_apply(judge, build.source_policy, "a:1") || judge->verdict.status);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
