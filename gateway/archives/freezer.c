@@ -223,11 +223,16 @@ bool freezer_interfered(Exchange *exchange, const char *id, unsigned clock) {
     return true;
 }
 
+static bool any_paused(const Freezer *freezer) {
+    const Target *target = freezer->targets;
+    while (target && !target->paused)
+        target = target->next;
+    return target || freezer->turn.held;
+}
+
 void freezer_settle(const Gateway *gateway) {
     Freezer *freezer = gateway->archives->freezer;
-    if (!freezer->targets)
-        return;
     uint64_t deadline = task_deadline(SETTLE_MS);
-    while (freezer->targets && task_await(&freezer->changed, task_time_left(deadline)))
+    while (any_paused(freezer) && task_await(&freezer->changed, task_time_left(deadline)))
         continue;
 }
