@@ -215,12 +215,16 @@ static void remove_target(Target *target) {
 /* With the turn, since another copy may be relying on this container's pause. */
 static void thaw(Target *target) {
     Freezer *freezer = target->freezer;
+    Engine *engine = target->engine;
     if (target->paused) {
         TaskLock *turn = target->solitary ? NULL : task_lock(&freezer->turn);
-        freezer_unpause(freezer, target->engine, &(Strings){&target->id, 1});
+        freezer_unpause(freezer, engine, &(Strings){&target->id, 1});
         freezer_end_turn(freezer, &turn);
     }
     remove_target(target);
+    /* A record that is left means that a pause or an unpause went wrong. */
+    if (!freezer->targets)
+        freezer_recover(freezer->gateway, engine);
 }
 
 void freeze_end(Freeze *freeze) {
@@ -230,7 +234,7 @@ void freeze_end(Freeze *freeze) {
     /* Side by side with the others, if they are still paused. */
     if (freeze->turn && freeze->target->paused) {
         strings_add(freeze->exchange->arena, &freeze->others, freeze->target->id);
-        freeze->target->paused = freeze->exchange->arena->failed;
+        freeze->target->paused = false;
     }
     freeze_mounted(freeze);
     thaw(freeze->target);

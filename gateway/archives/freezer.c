@@ -70,10 +70,13 @@ void freezer_recover(Gateway *gateway, Engine *engine) {
     Strings recorded = pauses_recorded(gateway, &arena), left = {0};
     for (size_t i = 0; i < recorded.count; i++) {
         Target *target = freezer_find_target(freezer, recorded.items[i]);
-        if (target)
+        if (target) {
             target->paused = true;
-        else
-            strings_add(&arena, &left, recorded.items[i]);
+            continue;
+        }
+        /* So that a copy waits for the turn, and does not rely on the pause that is ending. */
+        known_note(&gateway->objects->known, recorded.items[i], TRAIT_SOLITARY, false);
+        strings_add(&arena, &left, recorded.items[i]);
     }
     freezer_unpause(freezer, engine, &left);
     freezer_end_turn(freezer, &turn);

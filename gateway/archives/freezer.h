@@ -7,7 +7,7 @@
 typedef struct Freezer Freezer;
 
 Freezer *freezer_new(Gateway *gateway);
-/* When an engine is found: unpauses what an earlier run left paused. */
+/* Unpauses what an earlier run, or a failure, has left paused. */
 void freezer_recover(Gateway *gateway, Engine *engine);
 void freezer_close(Gateway *gateway);
 

@@ -12,9 +12,10 @@ from pathlib import Path
 import pytest
 
 import faults
+from binds_support import copy_in, copy_out, state
 from faults import CREATE, ONE, UPGRADE, descriptors, read_all, read_until, wire
 from grpc_client import CONTROL, Grpc, entry, part
-from harness import process, wait_for
+from harness import gateway_binary, process, unique, wait_for
 from mock_engine import CHUNKED, SWITCHED, chunk, reply
 
 mock, serve = faults.mock, faults.serve
@@ -216,6 +217,8 @@ def test_descriptors_run_out_and_come_back(serve, mock):
 @pytest.fixture(scope="module")
 def allocator(tmp_path_factory):
     """The variables that preload the failing allocator, and its control block."""
+    if b"__interceptor_malloc" in gateway_binary().read_bytes():
+        pytest.skip("the sanitizer's allocator is linked in, so no other can be preloaded")
     folder = tmp_path_factory.mktemp("allocator")
     source = Path(__file__).with_name("failing_allocator.c")
     process.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", folder / "shim.so", source])
@@ -291,3 +294,26 @@ def test_each_allocation_of_a_buildkit_call_may_fail(make_gateway, allocator):
         if not struct.unpack("qqq", control)[2]:
             break
     assert position > 20 and statuses() == [0, 7]
+
+
+def test_no_failed_allocation_of_a_copy_leaves_a_container_paused(make_gateway, engine, allocator):
+    env, control = allocator
+    gateway = make_gateway(env=env, tap=False)
+    volume = unique()
+    target, peer = (gateway.sleeper("-v", f"{volume}:/v") for _ in range(2))
+    for copy in (
+        lambda: copy_in(gateway, target, "/v", {"file": "text"}),
+        lambda: copy_out(gateway, target, "/v/file"),
+    ):
+        for position in range(1, 1000):
+            control[:] = struct.pack("qqq", position, 0, 0)
+            status = None
+            with contextlib.suppress(ConnectionError, http.client.HTTPException):
+                status = copy().status
+            wait_for(
+                lambda: state(engine, target) == state(engine, peer) == "running", position, 10
+            )
+            control[:8] = bytes(8)
+            if not struct.unpack("qqq", control)[2]:
+                break
+        assert position > 10 and status == 200
