@@ -30,7 +30,10 @@ def pytest_generate_tests(metafunc):
     metafunc.parametrize("engine", names, indirect=True, scope="session")
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
+    # Workers take whole files in this order, and the longest would otherwise run last and alone.
+    items.sort(key=lambda item: item.path.name != "test_tools.py")
     chosen = config.getoption("engine")
     if not chosen:
         return
