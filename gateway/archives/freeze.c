@@ -25,11 +25,6 @@ static bool mounts_any(const Json *container, const Strings *volumes) {
     return false;
 }
 
-static bool fetch(Exchange *exchange, const char *id, Json **inspect) {
-    return exchange_fetch(exchange, arena_format(exchange->arena, "/containers/%s/json", id),
-                          inspect);
-}
-
 bool freeze_will_pause(const Exchange *exchange, const Json *inspect) {
     return freezer_is_needed(exchange) && has_status(inspect, "running");
 }
@@ -38,10 +33,9 @@ bool freeze_will_pause(const Exchange *exchange, const Json *inspect) {
 static bool must_queue(const Freezer *freezer, const Json *inspect) {
     const Target *target = NULL;
     LIST_EACH(target, freezer->targets)
-        if (text_equals(target->id, object_id(OBJECT_CONTAINER, inspect)) ||
-            (target->receiving && mounts_any(inspect, &target->volumes)))
+        if (target->receiving && mounts_any(inspect, &target->volumes))
             return true;
-    return false;
+    return freezer_find_target(freezer, object_id(OBJECT_CONTAINER, inspect)) != NULL;
 }
 
 static bool add_target(Freeze *freeze, const Json *inspect, bool receiving) {
@@ -111,7 +105,7 @@ bool freeze_begin(Freeze *freeze, Exchange *exchange, Json **inspect, bool recei
         if (!freezer_await(exchange, deadline, "a container to start or stop before the copy"))
             return false;
     await_execs(freeze->target);
-    return fetch(exchange, freeze->target->id, inspect);
+    return exchange_fetch_container(exchange, freeze->target->id, inspect);
 }
 
 /* Docker will start it again by itself, and cannot pause it until then. */
@@ -126,7 +120,7 @@ static bool refuse_restarting(Exchange *exchange, const Json *container) {
 /* One that starts afresh holds nothing open, so it needs a way in: a volume, or /proc. */
 static bool judge_restarting_other(const Freeze *freeze, const Json *entry) {
     Json *inspect = NULL;
-    if (!fetch(freeze->exchange, object_id(OBJECT_CONTAINER, entry), &inspect))
+    if (!exchange_fetch_container(freeze->exchange, object_id(OBJECT_CONTAINER, entry), &inspect))
         return false;
     return (!mounts_any(inspect, &freeze->target->volumes) &&
             json_is_empty(JSON_AT(inspect, "HostConfig", "PidMode"))) ||
@@ -182,7 +176,8 @@ bool freeze_pause(Freeze *freeze, const Json *inspect) {
                           "the container was started before its create had been answered");
     for (int round = 1; !pause_all(freeze, inspect); round++) {
         Json *renewed = NULL;
-        if (exchange->judge.verdict.status || !fetch(exchange, freeze->target->id, &renewed))
+        if (exchange->judge.verdict.status ||
+            !exchange_fetch_container(exchange, freeze->target->id, &renewed))
             return false;
         if (round == PAUSE_ROUNDS)
             return flaw_admit(&exchange->judge, flaw_needing_freeze(&exchange->judge),

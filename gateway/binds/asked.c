@@ -125,9 +125,7 @@ static bool inherit(Exchange *exchange, const Sensitive *sensitive, const Json *
 }
 
 static bool inspect_as_asked(Exchange *exchange, const char *id, Json **inspect) {
-    Arena *arena = exchange->arena;
-    if (!exchange_fetch(
-            exchange, arena_format(arena, "/containers/%s/json", url_escaped(arena, id)), inspect))
+    if (!exchange_fetch_container(exchange, id, inspect))
         return false;
     const char *owner = json_text(JSON_AT(*inspect, "Config", "Labels", LABEL_ROOT));
     if (text_equals(owner, exchange->gateway->project.root))

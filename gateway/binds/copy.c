@@ -62,17 +62,11 @@ static bool hold_for_copy(Copy *copy) {
            hold_watch(copy->hold, judge) && hold_arm(copy->hold, judge);
 }
 
-static bool inspect_anew(Copy *copy) {
-    Exchange *exchange = copy->exchange;
-    return exchange_fetch(exchange, arena_format(exchange->arena, "/containers/%s/json", copy->id),
-                          &copy->inspect);
-}
-
 /* What can be decided before any lock is taken. It leaves a hold if there are project binds. */
 static bool copy_judge(Copy *copy) {
     Exchange *exchange = copy->exchange;
     Binds *binds = exchange->gateway->binds;
-    if (!inspect_anew(copy))
+    if (!exchange_fetch_container(exchange, copy->id, &copy->inspect))
         return false;
     const char *label = foreign_own_label(exchange, copy->inspect);
     if (!label)
@@ -95,7 +89,7 @@ static bool enter(Copy *copy, const char *path) {
         return judge_fail(&exchange->judge, 503, "out of memory");
     copy->tracked->handled = true;
     /* It may have started or stopped while the archive arrived. A freeze has seen to that. */
-    if (!copy->freeze.target && !inspect_anew(copy))
+    if (!copy->freeze.target && !exchange_fetch_container(exchange, copy->id, &copy->inspect))
         return false;
     if (!pins_mounts_ahead(exchange->judge.engine))
         return hold_for_copy(copy);

@@ -1,5 +1,6 @@
 /* The way in: reading the client's body, and forwarding the request. */
 #include "gateway/relay/connection.h"
+#include "policy/base/url.h"
 
 #include <errno.h>
 #include <string.h>
@@ -124,7 +125,7 @@ bool exchange_send_head(Exchange *exchange, int64_t upload) {
     return send_request(exchange, upload, NULL);
 }
 
-bool exchange_pass_upload(Exchange *exchange) {
+static bool pass_upload(Exchange *exchange) {
     Bytes piece;
     int result = 0;
     call_serve_client(exchange->call, exchange->connection->reader.socket);
@@ -143,8 +144,7 @@ bool exchange_await_head(Exchange *exchange, Reply *reply) {
 
 bool exchange_open(Exchange *exchange, Reply *reply) {
     return exchange_send_head(exchange, exchange->upload) &&
-           (!exchange->upload || exchange_pass_upload(exchange)) &&
-           exchange_await_head(exchange, reply);
+           (!exchange->upload || pass_upload(exchange)) && exchange_await_head(exchange, reply);
 }
 
 bool exchange_open_upgrade(Exchange *exchange, const char *protocol, Reply *reply) {
@@ -153,7 +153,7 @@ bool exchange_open_upgrade(Exchange *exchange, const char *protocol, Reply *repl
 
 bool exchange_call(Exchange *exchange, Reply *reply) {
     if (!exchange_send_head(exchange, exchange->upload) ||
-        (exchange->upload && !exchange_pass_upload(exchange)))
+        (exchange->upload && !pass_upload(exchange)))
         return false;
     /* The handler has work to finish after the reply, whether the client waits or not. */
     call_serve_client(exchange->call, NULL);
@@ -180,6 +180,12 @@ int exchange_ask(Exchange *exchange, const char *method, const char *path, const
 bool exchange_fetch(Exchange *exchange, const char *path, Json **answer) {
     int status = exchange_ask(exchange, "GET", path, NULL, answer);
     return status == 200 || exchange_complain(exchange, status, *answer);
+}
+
+bool exchange_fetch_container(Exchange *exchange, const char *id, Json **inspect) {
+    Arena *arena = exchange->arena;
+    return exchange_fetch(
+        exchange, arena_format(arena, "/containers/%s/json", url_escaped(arena, id)), inspect);
 }
 
 bool exchange_fetch_list(Exchange *exchange, const char *path, Json **entries) {

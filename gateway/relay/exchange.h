@@ -46,7 +46,6 @@ bool exchange_call(Exchange *exchange, Reply *reply);
 bool exchange_open(Exchange *exchange, Reply *reply);
 /* The same in steps, for a handler that supplies the upload through call_write. */
 bool exchange_send_head(Exchange *exchange, int64_t upload);
-bool exchange_pass_upload(Exchange *exchange); /* the client's body, to exchange->call */
 bool exchange_await_head(Exchange *exchange, Reply *reply);
 /* Returns 1 with a piece of the client's body, 0 at its end, or -1 with the verdict set. */
 int exchange_read_upload(Exchange *exchange, Bytes *piece);
@@ -57,6 +56,8 @@ int exchange_ask(Exchange *exchange, const char *method, const char *path, const
                  Json **answer);
 /* A GET that must give 200 and JSON. */
 bool exchange_fetch(Exchange *exchange, const char *path, Json **answer);
+/* The same for a container's Docker-style inspect reply. */
+bool exchange_fetch_container(Exchange *exchange, const char *id, Json **inspect);
 /* The same for a list, where any other JSON would pass for an empty one. */
 bool exchange_fetch_list(Exchange *exchange, const char *path, Json **entries);
 /* Always false: passes on the engine's unexpected answer to exchange_ask. */
