@@ -45,6 +45,7 @@ if not llhttp.found()
       include_directories: llhttp_headers, c_args: '-w'))
 endif
 
+subdir('common')
 subdir('policy')
 subdir('backends')
 subdir('gateway')

@@ -1,8 +1,6 @@
 backends_sources = []
-backends_dependencies = [policy, libuv, llhttp]
+backends_dependencies = [policy, common]
 
-subdir('io')
-subdir('http')
 subdir('engine')
 subdir('discovery')
 subdir('pins')

@@ -1,8 +1,8 @@
 /* What every rule is given, and where it leaves its verdict. */
 #pragma once
 
-#include "policy/config/policy.h"
-#include "policy/rules/rule.h"
+#include "policy/policy.h"
+#include "policy/rule.h"
 
 typedef enum {
     ENGINE_DOCKER,

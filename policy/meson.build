@@ -1,14 +1,14 @@
-policy_sources = files('flaws.c', 'judge.c', 'project.c')
-policy_dependencies = [yajl, libyaml]
+policy_sources = files('flaws.c', 'judge.c', 'policy.c', 'project.c', 'rule.c')
+policy_dependencies = [common_base, libyaml]
 
-subdir('base')
 subdir('rules')
 subdir('config')
 subdir('routes')
+subdir('images')
 subdir('fields')
 subdir('mounts')
-subdir('images')
 subdir('buildkit')
+subdir('builds')
 
 policy = declare_dependency(include_directories: top, dependencies: policy_dependencies,
   link_with: static_library('policy', policy_sources, include_directories: top,

@@ -1,7 +1,7 @@
 /* The project that a gateway serves, and the labels that mark its objects. */
 #pragma once
 
-#include "policy/base/json.h"
+#include "common/base/json.h"
 
 /* Every label under this prefix is the gateway's: clients cannot choose their values. */
 #define LABEL_PREFIX "org.apache.magpie."

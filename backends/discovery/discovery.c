@@ -1,6 +1,6 @@
 #include "backends/discovery/discovery.h"
 
-#include "policy/base/path.h"
+#include "common/base/path.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "backends/engine/engine.h"
-#include "backends/http/reader.h"
-#include "backends/http/writer.h"
-#include "policy/base/json.h"
+#include "common/base/json.h"
+#include "common/http/reader.h"
+#include "common/http/writer.h"
 
 enum {
     REPLY_MAX = 64 * 1024 * 1024

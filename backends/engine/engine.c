@@ -1,6 +1,6 @@
 /* Finds an engine among the candidate sockets, and learns what it is. */
 #include "backends/engine/call.h"
-#include "backends/io/log.h"
+#include "common/system/log.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Kept-alive connections to an engine. */
 #include "backends/engine/engine.h"
 
-#include "backends/io/log.h"
+#include "common/system/log.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "backends/pins/engines.h"
 
-#include "policy/base/url.h"
+#include "common/base/url.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 /* Looks for links in an image, through a container without mounts that is never started. */
 #include "backends/pins/engines.h"
 
-#include "policy/base/path.h"
-#include "policy/base/url.h"
+#include "common/base/path.h"
+#include "common/base/url.h"
 #include "policy/images/platform.h"
 
 #include <sodium.h>

@@ -1,7 +1,7 @@
 #include "gateway/archives/health.h"
 
+#include "common/base/moment.h"
 #include "gateway/archives/freezer.h"
-#include "policy/base/moment.h"
 
 #define LISTED_UNHEALTHY "(unhealthy)"
 

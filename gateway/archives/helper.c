@@ -1,9 +1,9 @@
 #include "gateway/archives/helper.h"
 
+#include "common/base/path.h"
+#include "common/system/files.h"
 #include "gateway/archives/archives.h"
-#include "gateway/state/files.h"
 #include "gateway/state/paths.h"
-#include "policy/base/path.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,11 +1,11 @@
 #include "gateway/archives/pauses.h"
 
 #include "backends/engine/call.h"
-#include "backends/io/log.h"
+#include "common/base/path.h"
+#include "common/system/files.h"
+#include "common/system/log.h"
 #include "gateway/binds/binds.h"
 #include "gateway/objects/known.h"
-#include "gateway/state/files.h"
-#include "policy/base/path.h"
 
 #include <dirent.h>
 #include <fcntl.h>

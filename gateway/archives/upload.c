@@ -1,6 +1,6 @@
 #include "gateway/archives/upload.h"
 
-#include "gateway/state/files.h"
+#include "common/system/files.h"
 
 #include <errno.h>
 

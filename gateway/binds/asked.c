@@ -1,9 +1,9 @@
 #include "gateway/binds/asked.h"
 
+#include "common/base/path.h"
+#include "common/base/url.h"
 #include "gateway/binds/nested.h"
 #include "gateway/binds/survey.h"
-#include "policy/base/path.h"
-#include "policy/base/url.h"
 
 static bool add_bind(Exchange *exchange, const Sensitive *sensitive, Plan *plan, Mount bind) {
     bind.path = nested_socket_for(exchange, bind.source);

@@ -1,12 +1,12 @@
 /* The module's life cycle, and what it does about the containers of an earlier run. */
-#include "backends/io/log.h"
+#include "common/base/path.h"
+#include "common/system/files.h"
+#include "common/system/log.h"
 #include "gateway/binds/foreign.h"
 #include "gateway/binds/nested.h"
 #include "gateway/binds/placeholders.h"
 #include "gateway/binds/tracked.h"
 #include "gateway/objects/ownership.h"
-#include "gateway/state/files.h"
-#include "policy/base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,11 +1,11 @@
 #include "gateway/binds/copy.h"
 
+#include "common/base/path.h"
 #include "gateway/archives/freeze.h"
 #include "gateway/archives/upload.h"
 #include "gateway/binds/foreign.h"
 #include "gateway/binds/nested.h"
 #include "gateway/binds/targets.h"
-#include "policy/base/path.h"
 #include "policy/flaws.h"
 
 enum {

@@ -1,11 +1,11 @@
 /* Turns the binds of a create into pins, guards and the label that records them. */
+#include "common/base/path.h"
 #include "gateway/binds/asked.h"
 #include "gateway/binds/beneath.h"
 #include "gateway/binds/copy.h"
 #include "gateway/binds/nested.h"
 #include "gateway/binds/placeholders.h"
 #include "gateway/binds/survey.h"
-#include "policy/base/path.h"
 #include "policy/flaws.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "gateway/binds/exclude.h"
 
+#include "common/base/path.h"
+#include "common/system/files.h"
 #include "gateway/binds/beneath.h"
-#include "gateway/state/files.h"
-#include "policy/base/path.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
  * taken out again to the byte. A failure only leaves a placeholder in sight. */
 #pragma once
 
-#include "policy/base/arena.h"
+#include "common/base/arena.h"
 
 /* The directory of the repository around @root that holds `info`, or NULL. *@top gets the top of
  * the working tree. */

@@ -1,6 +1,6 @@
 #include "gateway/binds/foreign.h"
 
-#include "policy/base/path.h"
+#include "common/base/path.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
 #include "gateway/binds/hold.h"
 
+#include "common/base/path.h"
+#include "common/system/files.h"
 #include "gateway/binds/beneath.h"
 #include "gateway/binds/placeholders.h"
 #include "gateway/binds/survey.h"
 #include "gateway/binds/tracked.h"
-#include "gateway/state/files.h"
-#include "policy/base/path.h"
 
 #include <dirent.h>
 #include <errno.h>

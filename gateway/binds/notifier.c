@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #ifdef __linux__
-#include "gateway/state/files.h"
+#include "common/system/files.h"
 
 #include <linux/magic.h>
 #include <stdio.h>

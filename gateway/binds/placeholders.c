@@ -1,12 +1,12 @@
 #include "gateway/binds/placeholders.h"
 
+#include "common/base/path.h"
+#include "common/system/files.h"
 #include "gateway/binds/beneath.h"
 #include "gateway/binds/exclude.h"
 #include "gateway/binds/hold.h"
 #include "gateway/binds/mountinfo.h"
-#include "gateway/state/files.h"
 #include "gateway/state/keeper.h"
-#include "policy/base/path.h"
 
 #include <dirent.h>
 #include <errno.h>

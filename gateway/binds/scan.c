@@ -1,9 +1,9 @@
 #include "gateway/binds/scan.h"
 
-#include "backends/io/task.h"
+#include "common/io/task.h"
+#include "common/system/files.h"
 #include "gateway/binds/beneath.h"
 #include "gateway/binds/changes.h"
-#include "gateway/state/files.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "gateway/binds/sensitive.h"
 
-#include "policy/base/path.h"
+#include "common/base/path.h"
 
 #include <fnmatch.h>
 #include <string.h>

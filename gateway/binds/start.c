@@ -1,9 +1,9 @@
 #include "gateway/binds/start.h"
 
+#include "common/base/url.h"
 #include "gateway/binds/foreign.h"
 #include "gateway/binds/nested.h"
 #include "gateway/binds/targets.h"
-#include "policy/base/url.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "gateway/binds/survey.h"
 
+#include "common/base/path.h"
 #include "gateway/binds/beneath.h"
-#include "policy/base/path.h"
 
 #include <limits.h>
 #include <stdlib.h>

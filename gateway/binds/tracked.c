@@ -1,6 +1,6 @@
 #include "gateway/binds/tracked.h"
 
-#include "backends/io/log.h"
+#include "common/system/log.h"
 #include "gateway/binds/beneath.h"
 #include "gateway/binds/mountinfo.h"
 #include "gateway/state/audit.h"

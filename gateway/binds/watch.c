@@ -1,8 +1,8 @@
 #include "gateway/binds/watch.h"
 
+#include "common/base/path.h"
+#include "common/base/text.h"
 #include "gateway/binds/notifier.h"
-#include "policy/base/path.h"
-#include "policy/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
  * its own listens, so that a tripwire goes at once however busy the event loop is. */
 #pragma once
 
-#include "backends/io/task.h"
+#include "common/io/task.h"
 
 typedef struct Watcher Watcher;
 typedef struct Watch Watch;

@@ -1,12 +1,12 @@
 #include "gateway/bridge/bridge.h"
 
-#include "backends/io/log.h"
-#include "backends/io/tcp.h"
+#include "common/base/path.h"
+#include "common/io/tcp.h"
+#include "common/system/files.h"
+#include "common/system/log.h"
 #include "gateway/bridge/entrance.h"
 #include "gateway/bridge/link.h"
 #include "gateway/bridge/published.h"
-#include "gateway/state/files.h"
-#include "policy/base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 /* `container-gateway bridge`: runs before each shell command, so it is quick and silent. */
 #include "gateway/commands/command.h"
 
+#include "common/base/path.h"
+#include "common/system/files.h"
 #include "gateway/bridge/inside.h"
-#include "gateway/state/files.h"
-#include "policy/base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>

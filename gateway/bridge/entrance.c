@@ -1,6 +1,6 @@
 #include "gateway/bridge/entrance.h"
 
-#include "backends/io/tcp.h"
+#include "common/io/tcp.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The frames of a link, without I/O. docs/setup/claude-code.md has the protocol. */
 #pragma once
 
-#include "policy/base/text.h"
+#include "common/base/text.h"
 
 enum {
     FRAME_HEADER_SIZE = 12,

@@ -2,7 +2,7 @@
  * These run in a task. */
 #pragma once
 
-#include "backends/io/socket.h"
+#include "common/io/socket.h"
 #include "gateway/bridge/contact.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "gateway/bridge/inside.h"
 
-#include "backends/io/tcp.h"
-#include "gateway/state/files.h"
+#include "common/io/tcp.h"
+#include "common/system/files.h"
 
 #include <stdio.h>
 

@@ -6,7 +6,7 @@
  * therefore answers each read with one byte, which carries that acknowledgement. */
 #pragma once
 
-#include "backends/io/socket.h"
+#include "common/io/socket.h"
 #include "gateway/bridge/frame.h"
 
 enum {

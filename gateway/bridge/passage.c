@@ -1,7 +1,7 @@
 #include "gateway/bridge/passage.h"
 
-#include "backends/http/reader.h"
-#include "backends/http/writer.h"
+#include "common/http/reader.h"
+#include "common/http/writer.h"
 
 #include <errno.h>
 #include <string.h>

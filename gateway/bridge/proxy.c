@@ -1,9 +1,9 @@
 #include "gateway/bridge/proxy.h"
 
-#include "backends/http/reader.h"
-#include "backends/io/tcp.h"
+#include "common/base/url.h"
+#include "common/http/reader.h"
+#include "common/io/tcp.h"
 #include "gateway/bridge/contact.h"
-#include "policy/base/url.h"
 
 #include <errno.h>
 #include <sodium.h>

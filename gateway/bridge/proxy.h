@@ -1,7 +1,7 @@
 /* The way out of the Linux sandbox: CONNECT through its HTTP proxy. */
 #pragma once
 
-#include "backends/io/socket.h"
+#include "common/io/socket.h"
 
 typedef struct {
     const char *address; /* numeric */

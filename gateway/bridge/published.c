@@ -1,9 +1,9 @@
 #include "gateway/bridge/published.h"
 
 #include "backends/engine/call.h"
+#include "common/base/url.h"
 #include "gateway/bridge/contact.h"
 #include "gateway/objects/ownership.h"
-#include "policy/base/url.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "backends/engine/engine.h"
+#include "common/base/json.h"
 #include "gateway/bridge/frame.h"
-#include "policy/base/json.h"
 
 typedef struct {
     Ports ports;

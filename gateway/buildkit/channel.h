@@ -4,8 +4,8 @@
  * for the peer's window, so a stalled side makes nothing grow. */
 #pragma once
 
-#include "backends/io/socket.h"
-#include "policy/base/lists.h"
+#include "common/base/lists.h"
+#include "common/io/socket.h"
 
 #include <nghttp2/nghttp2.h>
 

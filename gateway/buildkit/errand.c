@@ -1,10 +1,10 @@
 #include "gateway/buildkit/errand.h"
 
-#include "backends/io/log.h"
+#include "common/base/url.h"
+#include "common/system/log.h"
 #include "gateway/buildkit/build.h"
 #include "gateway/buildkit/session.h"
 #include "gateway/images/images.h"
-#include "policy/base/url.h"
 #include "policy/buildkit/replies.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include "gateway/buildkit/owned.h"
 #include "gateway/relay/exchange.h"
 #include "gateway/state/audit.h"
-#include "policy/buildkit/rpc.h"
+#include "policy/buildkit/calls.h"
 
 enum {
     ERRANDS_MAX = 1024,

@@ -2,7 +2,7 @@
  * that its history mentions. Each list forgets its oldest entry when it is full. */
 #pragma once
 
-#include "backends/io/task.h"
+#include "common/io/task.h"
 
 enum {
     OWNED_MAX = 1024,

@@ -1,7 +1,7 @@
 #include "gateway/commands/command.h"
 
+#include "common/system/files.h"
 #include "gateway/commands/configuration.h"
-#include "gateway/state/files.h"
 
 #include <errno.h>
 #include <getopt.h>

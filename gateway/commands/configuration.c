@@ -1,9 +1,9 @@
 #include "gateway/commands/configuration.h"
 
+#include "common/base/path.h"
+#include "common/system/files.h"
+#include "common/system/resolve.h"
 #include "gateway/commands/engines.h"
-#include "gateway/state/files.h"
-#include "gateway/state/resolve.h"
-#include "policy/base/path.h"
 #include "policy/config/file.h"
 
 #include <errno.h>

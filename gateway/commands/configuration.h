@@ -1,10 +1,10 @@
 /* What `serve` runs with: its flags, checked, and the policy that they lead to. */
 #pragma once
 
-#include "backends/io/log.h"
+#include "common/base/json.h"
+#include "common/system/log.h"
 #include "gateway/commands/command.h"
 #include "gateway/gateway.h"
-#include "policy/base/json.h"
 
 extern const Flag serve_flags[];
 

@@ -1,9 +1,9 @@
 #include "gateway/commands/daemon.h"
 
+#include "common/base/path.h"
+#include "common/system/files.h"
 #include "gateway/commands/configuration.h"
-#include "gateway/state/files.h"
 #include "gateway/state/lock.h"
-#include "policy/base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>

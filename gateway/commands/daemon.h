@@ -2,8 +2,8 @@
  * never through a socket. Nothing here needs a task. */
 #pragma once
 
+#include "common/base/json.h"
 #include "gateway/commands/command.h"
-#include "policy/base/json.h"
 
 #include <signal.h>
 #include <sys/types.h>

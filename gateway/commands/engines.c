@@ -1,8 +1,8 @@
 #include "gateway/commands/engines.h"
 
 #include "backends/discovery/discovery.h"
-#include "gateway/state/files.h"
-#include "gateway/state/resolve.h"
+#include "common/system/files.h"
+#include "common/system/resolve.h"
 
 #include <fcntl.h>
 #include <string.h>

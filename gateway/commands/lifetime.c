@@ -1,10 +1,10 @@
+#include "common/base/path.h"
+#include "common/system/process.h"
 #include "gateway/commands/server.h"
 #include "gateway/state/audit.h"
 #include "gateway/state/keeper.h"
 #include "gateway/state/lock.h"
-#include "gateway/state/process.h"
 #include "gateway/state/sessions.h"
-#include "policy/base/path.h"
 
 #include <fcntl.h>
 #include <stdio.h>

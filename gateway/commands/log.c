@@ -1,8 +1,8 @@
 /* `log`: reads the audit trail, oldest entry first. */
-#include "backends/io/log.h"
+#include "common/system/log.h"
+#include "common/base/json.h"
 #include "gateway/commands/command.h"
 #include "gateway/state/audit.h"
-#include "policy/base/json.h"
 
 #include <errno.h>
 #include <fcntl.h>

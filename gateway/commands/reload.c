@@ -1,7 +1,7 @@
+#include "common/base/path.h"
+#include "common/system/files.h"
 #include "gateway/commands/server.h"
-#include "gateway/state/files.h"
 #include "gateway/state/keeper.h"
-#include "policy/base/path.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,14 +1,14 @@
 #include "backends/discovery/discovery.h"
+#include "common/base/path.h"
+#include "common/system/confine.h"
+#include "common/system/files.h"
+#include "common/system/process.h"
+#include "common/system/resolve.h"
 #include "gateway/binds/exclude.h"
 #include "gateway/commands/server.h"
 #include "gateway/state/audit.h"
-#include "gateway/state/confine.h"
-#include "gateway/state/files.h"
 #include "gateway/state/keeper.h"
 #include "gateway/state/lock.h"
-#include "gateway/state/process.h"
-#include "gateway/state/resolve.h"
-#include "policy/base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>

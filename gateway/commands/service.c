@@ -1,7 +1,7 @@
 #include "gateway/commands/service.h"
 
-#include "gateway/state/files.h"
-#include "policy/base/path.h"
+#include "common/base/path.h"
+#include "common/system/files.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "gateway/commands/verdict.h"
 
-#include "backends/http/parser.h"
+#include "common/http/parser.h"
 #include "gateway/binds/binds.h"
 #include "policy/rules/catalog.h"
 

@@ -8,9 +8,9 @@
 #include "gateway/images/registry.h"
 #include "gateway/objects/egress.h"
 #include "gateway/objects/ownership.h"
-#include "policy/images/containerfile.h"
+#include "policy/builds/containerfile.h"
+#include "policy/builds/run_mount.h"
 #include "policy/images/platform.h"
-#include "policy/images/run_mount.h"
 
 #include <sodium.h>
 

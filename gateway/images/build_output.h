@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gateway/relay/exchange.h"
-#include "policy/images/build_query.h"
+#include "policy/builds/build_query.h"
 
 /* Streams the rest of @reply. If the build succeeds, names its image before the client sees the
  * end. */

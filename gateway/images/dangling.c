@@ -1,6 +1,6 @@
 #include "gateway/images/dangling.h"
 
-#include "gateway/state/files.h"
+#include "common/system/files.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
 #include "gateway/images/dangling.h"
 #include "gateway/images/handlers.h"
 #include "policy/images/progress.h"
-#include "policy/images/routes.h"
+#include "policy/routes/images.h"
 
 #include <errno.h>
 #include <stdlib.h>

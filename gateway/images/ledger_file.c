@@ -1,7 +1,7 @@
 #include "gateway/images/ledger_file.h"
 
-#include "backends/io/log.h"
-#include "gateway/state/files.h"
+#include "common/system/files.h"
+#include "common/system/log.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
+#include "common/system/files.h"
 #include "gateway/archives/spool.h"
 #include "gateway/images/dangling.h"
 #include "gateway/images/handlers.h"
-#include "gateway/state/files.h"
 #include "policy/images/archive_names.h"
 #include "policy/images/load_report.h"
 

@@ -1,8 +1,8 @@
 /* A prune is a list, then removals without force, of images that are the project's alone. */
+#include "common/base/url.h"
+#include "common/system/files.h"
 #include "gateway/images/handlers.h"
 #include "gateway/images/removal.h"
-#include "gateway/state/files.h"
-#include "policy/base/url.h"
 #include "policy/routes/prune_filter.h"
 
 #include <time.h>

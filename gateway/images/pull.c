@@ -1,9 +1,9 @@
 /* A pull moves a tag, so it leaves alone those that are not the project's. */
 #include "gateway/images/pull.h"
 
+#include "common/base/url.h"
 #include "gateway/images/handlers.h"
 #include "gateway/images/registry.h"
-#include "policy/base/url.h"
 #include "policy/images/platform.h"
 
 #include <string.h>

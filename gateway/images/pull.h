@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gateway/images/store.h"
-#include "policy/images/build_query.h"
+#include "policy/builds/build_query.h"
 
 typedef struct {
     const char *text;     /* a reference or ID */

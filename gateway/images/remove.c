@@ -1,8 +1,8 @@
 /* Remove and untag. */
+#include "common/system/files.h"
 #include "gateway/binds/binds.h"
 #include "gateway/images/handlers.h"
 #include "gateway/images/removal.h"
-#include "gateway/state/files.h"
 
 #include <string.h>
 

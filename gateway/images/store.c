@@ -1,9 +1,9 @@
 #include "gateway/images/store.h"
 
+#include "common/base/path.h"
+#include "common/base/url.h"
+#include "common/system/files.h"
 #include "gateway/images/dangling.h"
-#include "gateway/state/files.h"
-#include "policy/base/path.h"
-#include "policy/base/url.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* The project's anonymous volumes: one empty file each, STATE/volumes/ENGINE/NAME. */
+#include "common/system/files.h"
 #include "gateway/objects/objects.h"
-#include "gateway/state/files.h"
 
 #include <dirent.h>
 #include <errno.h>

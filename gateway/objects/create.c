@@ -1,12 +1,12 @@
 /* Creates containers, pods, volumes and networks. */
 #include "backends/pins/pins.h"
+#include "common/base/url.h"
 #include "gateway/archives/freezer.h"
 #include "gateway/binds/binds.h"
 #include "gateway/images/images.h"
 #include "gateway/objects/egress.h"
 #include "gateway/objects/handlers.h"
 #include "gateway/objects/objects.h"
-#include "policy/base/url.h"
 #include "policy/images/platform.h"
 
 #include <inttypes.h>

@@ -1,10 +1,10 @@
 #include "gateway/objects/forwarder.h"
 
-#include "backends/io/log.h"
-#include "backends/io/tcp.h"
-#include "backends/io/tunnel.h"
+#include "common/io/tcp.h"
+#include "common/io/tunnel.h"
+#include "common/system/files.h"
+#include "common/system/log.h"
 #include "gateway/objects/objects.h"
-#include "gateway/state/files.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "gateway/objects/known.h"
 
-#include "policy/base/text.h"
+#include "common/base/text.h"
 
 #include <string.h>
 

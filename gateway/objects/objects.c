@@ -1,7 +1,7 @@
 /* Containers, pods, volumes and networks as the engines describe them. */
 #include "gateway/objects/objects.h"
 
-#include "policy/base/url.h"
+#include "common/base/url.h"
 
 #include <errno.h>
 #include <stdlib.h>

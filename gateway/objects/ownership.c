@@ -1,7 +1,7 @@
+#include "common/base/url.h"
 #include "gateway/archives/freezer.h"
 #include "gateway/binds/binds.h"
 #include "gateway/objects/objects.h"
-#include "policy/base/url.h"
 
 #include <ctype.h>
 #include <string.h>

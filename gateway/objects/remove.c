@@ -1,9 +1,9 @@
 /* Removes one object, and nothing outside the project along with it. */
+#include "common/base/url.h"
 #include "gateway/binds/binds.h"
 #include "gateway/images/images.h"
 #include "gateway/objects/handlers.h"
 #include "gateway/objects/objects.h"
-#include "policy/base/url.h"
 
 /* Also true, with the verdict set, if the engine does not say. */
 static bool depends_on_own(Exchange *exchange, const char *outsider) {

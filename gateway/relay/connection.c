@@ -1,8 +1,8 @@
 /* The life of a client's connection: one request after another, and no task in between. */
 #include "gateway/relay/connection.h"
 
-#include "backends/io/log.h"
-#include "backends/io/tunnel.h"
+#include "common/io/tunnel.h"
+#include "common/system/log.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The way in: reading the client's body, and forwarding the request. */
+#include "common/base/url.h"
 #include "gateway/relay/connection.h"
-#include "policy/base/url.h"
 
 #include <errno.h>
 #include <string.h>

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "backends/engine/call.h"
-#include "backends/http/writer.h"
+#include "common/http/writer.h"
 #include "gateway/gateway.h"
 #include "policy/fields/body.h"
 

@@ -1,5 +1,5 @@
 /* The way out: replies to the client. */
-#include "backends/http/writer.h"
+#include "common/http/writer.h"
 #include "gateway/relay/connection.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* Replies that outlive their handler. Between pieces they hold no task and no buffer. */
-#include "backends/http/writer.h"
-#include "backends/io/log.h"
+#include "common/http/writer.h"
+#include "common/system/log.h"
 #include "gateway/relay/connection.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* What an exchange leaves in the audit trail and the log. */
-#include "backends/io/log.h"
+#include "common/system/log.h"
 #include "gateway/relay/connection.h"
 #include "gateway/state/audit.h"
 

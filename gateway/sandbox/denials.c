@@ -1,7 +1,7 @@
 #include "gateway/sandbox/denials.h"
 
-#include "gateway/state/resolve.h"
-#include "policy/base/path.h"
+#include "common/base/path.h"
+#include "common/system/resolve.h"
 
 #include <fnmatch.h>
 #include <limits.h>

@@ -2,8 +2,8 @@
  * tools and its sandbox read a rule differently, the wider meaning is taken. */
 #pragma once
 
+#include "common/base/lists.h"
 #include "gateway/sandbox/settings_files.h"
-#include "policy/base/lists.h"
 
 /* An absolute pattern. It covers what it matches and everything below that. */
 typedef struct Denial {

@@ -1,9 +1,9 @@
 /* The checks that send requests. They go to the project's own gateway, whatever the variables say.
  */
 #include "backends/engine/call.h"
-#include "backends/http/writer.h"
-#include "backends/io/tcp.h"
 #include "backends/pins/pins.h"
+#include "common/http/writer.h"
+#include "common/io/tcp.h"
 #include "gateway/bridge/contact.h"
 #include "gateway/sandbox/doctor.h"
 #include "policy/flaws.h"

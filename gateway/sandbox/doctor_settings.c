@@ -1,11 +1,11 @@
 /* The checks of the variables and of Claude Code's settings. */
-#include "backends/io/tcp.h"
+#include "common/base/path.h"
+#include "common/io/tcp.h"
 #include "gateway/bridge/handshake.h"
 #include "gateway/sandbox/doctor.h"
 #include "gateway/sandbox/lint.h"
 #include "gateway/sandbox/proposal.h"
 #include "gateway/sandbox/shell_setup.h"
-#include "policy/base/path.h"
 #include "policy/rules/catalog.h"
 
 #include <stdlib.h>

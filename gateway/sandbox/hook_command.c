@@ -1,6 +1,6 @@
 /* `container-gateway hook`: Claude Code's SessionStart, SessionEnd and PostToolUseFailure. */
+#include "common/system/files.h"
 #include "gateway/sandbox/shell_setup.h"
-#include "gateway/state/files.h"
 #include "gateway/state/sessions.h"
 #include "policy/rules/catalog.h"
 

@@ -1,7 +1,7 @@
 #include "gateway/sandbox/lint.h"
 
+#include "common/base/path.h"
 #include "gateway/state/paths.h"
-#include "policy/base/path.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
 /* `container-gateway settings`: proposes the project's Claude Code settings, or merges them. */
+#include "common/base/path.h"
+#include "common/system/files.h"
 #include "gateway/bridge/contact.h"
 #include "gateway/commands/configuration.h"
 #include "gateway/commands/daemon.h"
 #include "gateway/sandbox/denials.h"
 #include "gateway/sandbox/proposal.h"
-#include "gateway/state/files.h"
-#include "policy/base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "gateway/sandbox/settings_files.h"
 
-#include "gateway/state/files.h"
-#include "policy/base/lists.h"
-#include "policy/base/path.h"
+#include "common/base/lists.h"
+#include "common/base/path.h"
+#include "common/system/files.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Finds and reads the settings files that Claude Code merges for a project. */
 #pragma once
 
-#include "policy/base/json.h"
+#include "common/base/json.h"
 
 enum {
     SETTINGS_SIZE_MAX = 2 * 1024 * 1024

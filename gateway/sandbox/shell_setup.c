@@ -1,9 +1,9 @@
 #include "gateway/sandbox/shell_setup.h"
 
+#include "common/base/path.h"
 #include "gateway/bridge/contact.h"
 #include "gateway/sandbox/denials.h"
 #include "gateway/sandbox/proposal.h"
-#include "policy/base/path.h"
 #include "policy/rules/catalog.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "gateway/state/audit.h"
 
-#include "backends/io/log.h"
-#include "gateway/state/files.h"
-#include "policy/base/json.h"
+#include "common/base/json.h"
+#include "common/system/files.h"
+#include "common/system/log.h"
 
 #include <errno.h>
 #include <fcntl.h>

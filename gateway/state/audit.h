@@ -1,8 +1,8 @@
 /* The audit trail: one JSON line for each refusal, rewrite and change of state. */
 #pragma once
 
-#include "policy/base/arena.h"
-#include "policy/rules/rule.h"
+#include "common/base/arena.h"
+#include "policy/rule.h"
 
 #include <stdint.h>
 

@@ -2,7 +2,7 @@
  * the few things that confinement rules out. Errors are negative errno. */
 #pragma once
 
-#include "policy/base/lists.h"
+#include "common/base/lists.h"
 
 #include <sys/types.h>
 

@@ -1,8 +1,8 @@
 #include "gateway/state/keeper_process.h"
 
-#include "gateway/state/files.h"
-#include "gateway/state/process.h"
-#include "gateway/state/resolve.h"
+#include "common/system/files.h"
+#include "common/system/process.h"
+#include "common/system/resolve.h"
 
 #include <errno.h>
 #include <fcntl.h>

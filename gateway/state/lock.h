@@ -3,8 +3,8 @@
  * The holder must not call lock_inspect: closing any descriptor of the file frees the lock. */
 #pragma once
 
+#include "common/base/json.h"
 #include "gateway/state/paths.h"
-#include "policy/base/json.h"
 
 #include <sys/types.h>
 

@@ -1,9 +1,9 @@
 #include "gateway/state/paths.h"
 
-#include "gateway/state/directory.h"
-#include "gateway/state/files.h"
-#include "gateway/state/resolve.h"
-#include "policy/base/path.h"
+#include "common/base/path.h"
+#include "common/system/directory.h"
+#include "common/system/files.h"
+#include "common/system/resolve.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 #include "gateway/state/run_directory.h"
 
-#include "gateway/state/files.h"
-#include "policy/base/path.h"
+#include "common/base/path.h"
+#include "common/system/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* The public sockets, in a directory that the agent may delete or swap at any moment. */
 #pragma once
 
+#include "common/system/directory.h"
 #include "gateway/gateway.h"
-#include "gateway/state/directory.h"
 #include "gateway/state/paths.h"
 
 #include <sys/stat.h>

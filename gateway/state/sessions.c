@@ -1,6 +1,6 @@
 #include "gateway/state/sessions.h"
 
-#include "gateway/state/files.h"
+#include "common/system/files.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "gateway/tar/copy.h"
 
-#include "gateway/state/files.h"
-#include "policy/base/path.h"
+#include "common/base/path.h"
+#include "common/system/files.h"
 
 #include <archive_entry.h>
 #include <errno.h>

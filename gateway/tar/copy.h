@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "common/base/text.h"
 #include "gateway/tar/protocol.h"
-#include "policy/base/text.h"
 
 #include <archive.h>
 

@@ -1,6 +1,6 @@
 #include "gateway/tar/sandbox.h"
 
-#include "gateway/state/confine.h"
+#include "common/system/confine.h"
 #include "gateway/tar/protocol.h"
 
 #include <errno.h>

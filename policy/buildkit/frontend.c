@@ -1,6 +1,6 @@
 #include "policy/buildkit/frontend.h"
 
-#include "policy/base/json.h"
+#include "common/base/json.h"
 #include "policy/buildkit/llb.h"
 #include "policy/buildkit/outputs.h"
 

@@ -1,4 +1,5 @@
-/* The calls that a client may make, and the rules for each one's own fields. */
+#include "policy/buildkit/requests.h"
+
 #include "policy/buildkit/bases.h"
 #include "policy/buildkit/frontend.h"
 #include "policy/buildkit/llb.h"

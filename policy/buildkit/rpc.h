@@ -1,5 +1,5 @@
-/* Judges one gRPC call to Docker's BuildKit. Except for a session, each call that may pass is a
- * single message from the client. What the judge cannot decide alone, it lists as needs. */
+/* A gRPC call as the policy sees it. What the rules cannot decide alone, they list as needs for the
+ * gateway to check. */
 #pragma once
 
 #include "policy/buildkit/message.h"
@@ -53,14 +53,6 @@ struct Rpc {
     Strings tags, tags_by_engine;
     bool stores_image; /* an image that is not pushed */
 };
-
-/* It ends with a NULL path. */
-extern const RpcMethod rpc_methods[];
-
-/* Finds the method from the HTTP/2 @headers, and fills in a zeroed @rpc. */
-bool rpc_route(Judge *judge, const Pairs *headers, Rpc *rpc);
-/* Judges the call's @message, which is without its prefix. */
-bool rpc_judge(Judge *judge, Bytes message, Rpc *rpc);
 
 /* For the rules: enters a copy of @item in a list of needs. */
 bool rpc_need(Judge *judge, Strings *needs, const char *item);

@@ -1,8 +1,8 @@
 /* The policy file: YAML in, and the effective policy out. docs/policy.md is the reference. */
 #pragma once
 
-#include "policy/base/json.h"
-#include "policy/config/policy.h"
+#include "common/base/json.h"
+#include "policy/policy.h"
 
 enum {
     POLICY_VERSION = 1,

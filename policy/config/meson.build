@@ -1,1 +1,1 @@
-policy_sources += files('keys.c', 'policy.c', 'read.c', 'show.c', 'values.c')
+policy_sources += files('keys.c', 'read.c', 'show.c', 'values.c')

@@ -1,6 +1,6 @@
-#include "policy/config/keys.h"
+#include "policy/config/values.h"
 
-#include "policy/base/address.h"
+#include "common/base/address.h"
 #include "policy/flaws.h"
 
 #include <ctype.h>

@@ -2,7 +2,7 @@
  * on, so that taking a grant back stops its next start. */
 #pragma once
 
-#include "policy/fields/schema.h"
+#include "policy/fields/walk.h"
 
 typedef enum {
     ALLOW_CAPABILITY,

@@ -1,4 +1,7 @@
 /* Walks a body with its table, then takes the steps that need the body as a whole. */
+#include "policy/fields/body.h"
+
+#include "policy/fields/schema.h"
 #include "policy/fields/tables.h"
 #include "policy/images/reference.h"
 

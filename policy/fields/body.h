@@ -1,63 +1,8 @@
 /* Judges and rewrites JSON bodies. What it cannot decide alone, it lists as findings. */
 #pragma once
 
-#include "policy/routes/request.h"
-
-/* Clients cannot take names that start like this: the gateway's own objects have them. */
-#define INTERNAL_NAME_PREFIX "magpie-pin-"
-
-enum {
-    BODY_MOUNTS_MAX = 256,
-    BODY_REFERENCES_MAX = 512,
-    BODY_CARRIED_MAX = 1024 /* ports that -P publishes; variables and labels taken from an image */
-};
-
-/* An object that the body names. The gateway checks that the project may use it, and puts the
- * full ID in the name's place. */
-typedef struct Reference {
-    ObjectKind kind;
-    const char *name;
-    const char *id;    /* once resolved; not for an implicit one */
-    const char **slot; /* a node's `text` or `key`: becomes prefix + ID + suffix; may be NULL */
-    const char *prefix, *suffix; /* may be NULL */
-    bool implicit;      /* a volume that the engine would make: made first, with the labels */
-    bool owner_only;    /* a `shared` object will not do */
-    const Json *labels; /* implicit: the client's own labels for it, already judged */
-    struct Reference *next;
-} Reference;
-
-/* A host path that the client wants mounted. Its options are judged; its source is not yet. */
-typedef struct Bind {
-    const char *source; /* absolute, as asked */
-    const char *target; /* absolute and clean */
-    bool read_only;
-    bool make_source;  /* -v makes a missing source, --mount does not */
-    char relabel;      /* 'z', 'Z' or 0, as asked */
-    const char *field; /* where it stood: "Binds", "Mounts" or "mounts" */
-    Json *asked;       /* its element there, detached, for inspect to show */
-    struct Bind *next;
-} Bind;
-
-typedef struct VolumesFrom {
-    const char *container; /* as asked; the full ID once references are resolved */
-    bool read_only;
-    struct VolumesFrom *next;
-} VolumesFrom;
-
-typedef struct {
-    Reference *references;
-    /* Both are taken out of the body: the gateway adds what the engine is to mount. */
-    Bind *binds;
-    VolumesFrom *volumes_from;
-    Strings other_targets; /* where volumes and tmpfs, still in the body, are mounted */
-    const char *name;      /* of the object to create, if the client chose one */
-    const char *image;
-    bool anonymous_volumes; /* the body asks for some */
-    bool publish_all;       /* -P was asked and removed: body_judge_image publishes the ports */
-    /* Privileged was asked and removed. Only a container whose one bind is the engine's socket
-     * may go on: see body_refuse_privileged. */
-    bool asked_privileged;
-} Findings;
+#include "policy/fields/findings.h"
+#include "policy/fields/rules.h"
 
 /* Judges request->body by its route and dialect, and leaves it in canonical spelling with the
  * owner's labels, the limits and the safe rewrites. The default network becomes a reference to
@@ -70,19 +15,3 @@ bool body_judge_image(Judge *judge, Request *request, const Json *image, Finding
 /* For a container that joins a pod, given the pod's inspect reply: what follows from the pod's
  * binds. If the pod has no network to share, it may append a reference to project->network. */
 bool body_judge_pod(Judge *judge, Request *request, const Json *pod, Findings *findings);
-/* Whether a new or renamed object may have @name. NULL and "" leave the choice to the engine. */
-bool body_judge_name(Judge *judge, ObjectKind kind, const char *name);
-/* Whether @name means the engine's default bridge, for which project->network stands in. */
-bool body_is_default_network(const Judge *judge, const char *name);
-/* Always false: the refusal for findings->asked_privileged. */
-bool body_refuse_privileged(Judge *judge);
-/* At start: whether today's policy still grants what LABEL_ALLOWANCES in @labels records. */
-bool body_allowances_hold(Judge *judge, const Json *labels);
-
-/* These work on a judged container create, in either dialect. */
-Json *body_labels(Arena *arena, Request *request);
-/* Adds the variable unless the client set it. */
-void body_default_env(Arena *arena, Request *request, const char *name, const char *value);
-/* For a create or update of a container with project binds: turns off, with a warning, each way
- * in which the engine would start it unseen. */
-void body_forbid_unseen_starts(Judge *judge, Request *request);

@@ -2,7 +2,7 @@
  * it; a finish_ function runs afterwards, on the whole body in canonical spelling. */
 #pragma once
 
-#include "policy/fields/schema.h"
+#include "policy/fields/walk.h"
 
 /* confinement.c */
 FieldCheck check_privileged, check_capability, check_security_opt, check_masked_paths, check_sysctl,

@@ -1,5 +1,5 @@
 /* Every way of asking for a mount. Each syntax is read into a Mount, which is judged once. */
-#include "policy/base/path.h"
+#include "common/base/path.h"
 #include "policy/fields/checks.h"
 
 #include <string.h>

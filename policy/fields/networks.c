@@ -1,5 +1,5 @@
 /* Which networks a container joins, and which addresses a new network may take. */
-#include "policy/base/address.h"
+#include "common/base/address.h"
 #include "policy/fields/checks.h"
 
 #include <arpa/inet.h>

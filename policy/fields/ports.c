@@ -1,5 +1,5 @@
 /* Published ports listen on the host's loopback, unless the policy names another address. */
-#include "policy/base/address.h"
+#include "common/base/address.h"
 #include "policy/fields/allowances.h"
 #include "policy/fields/checks.h"
 

@@ -1,5 +1,5 @@
 /* The ways in which an engine starts a container again without a request. */
-#include "policy/fields/schema.h"
+#include "policy/fields/walk.h"
 
 enum {
     ON_FAILURE_RESTART = 3 /* libpod's number for --health-on-failure=restart */

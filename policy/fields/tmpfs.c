@@ -1,6 +1,6 @@
 /* Podman fills a new tmpfs with a copy of what lies beneath it. Over a bind, that would be the
  * host's files, hidden ones included, so there it starts empty as on Docker. */
-#include "policy/base/path.h"
+#include "common/base/path.h"
 #include "policy/fields/checks.h"
 
 #include <inttypes.h>

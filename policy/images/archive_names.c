@@ -1,6 +1,6 @@
 #include "policy/images/archive_names.h"
 
-#include "policy/base/path.h"
+#include "common/base/path.h"
 #include "policy/images/progress.h"
 
 #include <string.h>

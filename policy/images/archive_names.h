@@ -1,7 +1,7 @@
 /* The tags that loading an image archive would set. */
 #pragma once
 
-#include "policy/base/json.h"
+#include "common/base/json.h"
 #include "policy/judge.h"
 
 #define ARCHIVE_MANIFEST "manifest.json"

@@ -3,7 +3,7 @@
  * know are kept. */
 #pragma once
 
-#include "policy/base/json.h"
+#include "common/base/json.h"
 #include "policy/judge.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* What an engine answers to a load. */
 #pragma once
 
-#include "policy/base/lists.h"
+#include "common/base/lists.h"
 
 /* @report as it would read had the archive kept the @names (each with its image's ID) that the
  * gateway took out of it. */

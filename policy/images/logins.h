@@ -2,7 +2,7 @@
  * from registry to login. Only what the client sent is ever used. */
 #pragma once
 
-#include "policy/base/json.h"
+#include "common/base/json.h"
 
 /* The one login in @sent that is meant for @registry, or NULL. */
 const Json *logins_find(Arena *arena, const Json *sent, const char *registry);

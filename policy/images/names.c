@@ -1,6 +1,6 @@
 #include "policy/images/names.h"
 
-#include "policy/base/path.h"
+#include "common/base/path.h"
 #include "policy/images/official.h"
 
 #include <ctype.h>

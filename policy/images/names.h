@@ -1,7 +1,7 @@
 /* What the policy lets a project do with an image's name. */
 #pragma once
 
-#include "policy/base/json.h"
+#include "common/base/json.h"
 #include "policy/images/reference.h"
 
 #define PODMAN_LOCAL "localhost" /* where Podman files the short names that it is given */

@@ -1,6 +1,6 @@
 #include "policy/images/official.h"
 
-#include "policy/base/text.h"
+#include "common/base/text.h"
 
 /* Retired names too: they can still be pulled. */
 static const char names[] =

@@ -1,6 +1,6 @@
 #include "policy/images/platform.h"
 
-#include "policy/base/lists.h"
+#include "common/base/lists.h"
 
 Json *platform_parse(Arena *arena, const char *text) {
     static const Pair synonyms[] = {{"x86_64", "amd64"}, {"aarch64", "arm64"}, {"i386", "386"}};

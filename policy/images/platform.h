@@ -1,7 +1,7 @@
 /* Platforms, as in `--platform linux/arm64/v8`. */
 #pragma once
 
-#include "policy/base/json.h"
+#include "common/base/json.h"
 
 /* An engine runs on the gateway's machine, or in a virtual one of the same kind. */
 #if defined(__aarch64__)

@@ -1,7 +1,7 @@
 /* The JSON messages with which engines report on a build, pull, import or commit. */
 #pragma once
 
-#include "policy/base/json.h"
+#include "common/base/json.h"
 
 enum {
     IMAGE_ID_LENGTH = 64

@@ -1,7 +1,7 @@
 /* Lays guards over the protected and hidden paths inside a plan's binds. */
 #include "policy/mounts/plan.h"
 
-#include "policy/base/path.h"
+#include "common/base/path.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "policy/mounts/label.h"
 
-#include "policy/base/path.h"
+#include "common/base/path.h"
 
 #include <string.h>
 

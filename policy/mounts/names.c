@@ -1,6 +1,6 @@
 #include "policy/mounts/names.h"
 
-#include "policy/base/text.h"
+#include "common/base/text.h"
 
 #include <string.h>
 #include <strings.h>

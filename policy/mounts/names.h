@@ -1,7 +1,7 @@
 /* The built-in names that a container must not write, or not see. */
 #pragma once
 
-#include "policy/base/arena.h"
+#include "common/base/arena.h"
 
 typedef enum {
     CARE_NONE,

@@ -2,7 +2,7 @@
  * Facts about the file system come in as arguments. */
 #pragma once
 
-#include "policy/base/json.h"
+#include "common/base/json.h"
 #include "policy/judge.h"
 #include "policy/mounts/names.h"
 

@@ -1,7 +1,7 @@
 /* Takes the gateway's mounts out of a reply, and puts the client's binds back. */
 #include "policy/mounts/label.h"
 
-#include "policy/base/path.h"
+#include "common/base/path.h"
 
 #include <string.h>
 

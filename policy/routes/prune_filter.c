@@ -1,6 +1,6 @@
 #include "policy/routes/prune_filter.h"
 
-#include "policy/base/moment.h"
+#include "common/base/moment.h"
 
 #include <fnmatch.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* A request's query, read as its engine reads it. The engines differ on letter case, on repeated
  * keys and on what is true, and the gateway acts on some values itself. */
-#include "policy/base/url.h"
+#include "common/base/url.h"
 #include "policy/routes/request.h"
 
 #include <string.h>

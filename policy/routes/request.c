@@ -1,6 +1,6 @@
 #include "policy/routes/request.h"
 
-#include "policy/base/url.h"
+#include "common/base/url.h"
 
 #include <string.h>
 #include <strings.h>

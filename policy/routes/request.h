@@ -1,7 +1,7 @@
 /* A request as the policy understands it. The engine gets this value encoded afresh. */
 #pragma once
 
-#include "policy/base/json.h"
+#include "common/base/json.h"
 #include "policy/routes/route.h"
 
 typedef struct {

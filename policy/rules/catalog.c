@@ -1,6 +1,6 @@
 #include "policy/rules/catalog.h"
 
-#include "policy/base/lists.h"
+#include "common/base/lists.h"
 
 #include <string.h>
 

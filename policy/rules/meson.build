@@ -1,1 +1,1 @@
-policy_sources += files('catalog.c', 'reasons.c', 'rule.c', 'troubles.c')
+policy_sources += files('catalog.c', 'reasons.c', 'troubles.c')

@@ -1,5 +1,5 @@
 /* The catalog's entry for each rule. */
-#include "policy/rules/catalog.h"
+#include "policy/rules/entries.h"
 
 static const struct {
     const char *why, *instead;

@@ -1,5 +1,5 @@
 /* The catalog's entries for errors that are not a rule's refusal. */
-#include "policy/rules/catalog.h"
+#include "policy/rules/entries.h"
 
 #define APPLY_SETTINGS "`container-gateway settings --apply .claude/settings.local.json`"
 

@@ -1,5 +1,5 @@
 /* Runs a fuzz target over the corpus directory named last, in builds without libFuzzer. */
-#include "gateway/state/files.h"
+#include "common/system/files.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <dirent.h>

@@ -1,7 +1,7 @@
 /* Each unit test file defines add_tests; main.c runs them. */
 #pragma once
 
-#include "policy/base/arena.h"
+#include "common/base/arena.h"
 
 #include <check.h>
 

@@ -1,5 +1,5 @@
 /* An image can supply the label, so any text must decode to a sound plan or not at all. */
-#include "policy/base/path.h"
+#include "common/base/path.h"
 #include "policy/mounts/label.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -3,7 +3,7 @@
  *
  * Each line is a letter and paths, one character to a component: `b SOURCE TARGET` and
  * `r SOURCE TARGET` for binds, `v TARGET` for a volume, `p PATH` and `h PATH` for spots. */
-#include "policy/base/path.h"
+#include "common/base/path.h"
 #include "policy/mounts/label.h"
 #include "tests/fuzz/fuzz.h"
 

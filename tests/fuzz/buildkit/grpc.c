@@ -1,8 +1,9 @@
 /* The input is a byte that picks the method, a byte that picks the engine, proxy and policy, and
  * a gRPC frame. What is forwarded, judged again, must be allowed and unchanged. The same bytes are
  * also read as each reply that the gateway looks into. */
+#include "policy/buildkit/calls.h"
 #include "policy/buildkit/replies.h"
-#include "policy/buildkit/rpc.h"
+#include "policy/buildkit/requests.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

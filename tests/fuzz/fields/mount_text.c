@@ -1,5 +1,5 @@
 /* The input is one -v argument. It is also tried in each other place that takes a mount's text. */
-#include "policy/base/path.h"
+#include "common/base/path.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/fields/trial.h"
 

@@ -1,6 +1,6 @@
 /* A build that passes sets no tag, fetches nothing, and keeps off the host's network. */
+#include "policy/builds/source_policy.h"
 #include "policy/images/logins.h"
-#include "policy/images/source_policy.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/images/setting.h"
 

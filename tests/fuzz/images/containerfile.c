@@ -1,5 +1,5 @@
 /* What Podman is given names no image but by ID, asks for no host network, and passes again. */
-#include "policy/images/instructions.h"
+#include "policy/builds/instructions.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/images/setting.h"
 

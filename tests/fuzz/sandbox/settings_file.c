@@ -1,8 +1,8 @@
 /* A Claude Code settings file, through everything that reads one. */
+#include "common/base/path.h"
 #include "gateway/bridge/contact.h"
 #include "gateway/sandbox/lint.h"
 #include "gateway/sandbox/proposal.h"
-#include "policy/base/path.h"
 #include "tests/fuzz/fuzz.h"
 
 #define HOME "/nowhere/me"

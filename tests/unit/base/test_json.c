@@ -1,4 +1,4 @@
-#include "policy/base/json.h"
+#include "common/base/json.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
-#include "policy/base/path.h"
-#include "policy/base/url.h"
+#include "common/base/path.h"
+#include "common/base/url.h"
 #include "tests/unit/unit.h"
 
 START_TEST(a_failed_allocation_sticks) {

@@ -1,10 +1,10 @@
 /* The parts that look at real files: the scan, the watch and git's exclude file. */
+#include "common/base/path.h"
+#include "common/system/files.h"
 #include "gateway/binds/beneath.h"
 #include "gateway/binds/exclude.h"
 #include "gateway/binds/scan.h"
 #include "gateway/binds/watch.h"
-#include "gateway/state/files.h"
-#include "policy/base/path.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>

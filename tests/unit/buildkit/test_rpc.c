@@ -1,7 +1,8 @@
 /* Messages are written here by field number, so that these tests also check wire.proto. */
+#include "policy/buildkit/calls.h"
 #include "policy/buildkit/names.h"
 #include "policy/buildkit/replies.h"
-#include "policy/buildkit/rpc.h"
+#include "policy/buildkit/requests.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 /* A directory of the test's own, removed when it ends. */
 #pragma once
 
-#include "gateway/state/files.h"
-#include "policy/base/path.h"
+#include "common/base/path.h"
+#include "common/system/files.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
+#include "common/base/json.h"
+#include "common/base/lists.h"
 #include "gateway/state/audit.h"
-#include "policy/base/json.h"
-#include "policy/base/lists.h"
 #include "tests/unit/commands/scratch.h"
 
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "gateway/state/confine.h"
+#include "common/system/confine.h"
 #include "gateway/state/keeper.h"
 #include "tests/unit/commands/scratch.h"
 

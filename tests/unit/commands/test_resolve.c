@@ -1,5 +1,5 @@
-#include "gateway/state/directory.h"
-#include "gateway/state/resolve.h"
+#include "common/system/directory.h"
+#include "common/system/resolve.h"
 #include "tests/unit/commands/scratch.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "gateway/state/files.h"
+#include "common/system/files.h"
 #include "policy/rules/catalog.h"
 #include "tests/unit/unit.h"
 

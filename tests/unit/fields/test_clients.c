@@ -1,5 +1,5 @@
 /* The bodies that real clients sent, as they are and mutated. */
-#include "gateway/state/files.h"
+#include "common/system/files.h"
 #include "tests/unit/fields/trial.h"
 #include "tests/unit/unit.h"
 

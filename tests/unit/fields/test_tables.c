@@ -1,4 +1,5 @@
 /* Walks every row of every table. */
+#include "policy/fields/schema.h"
 #include "policy/fields/tables.h"
 #include "tests/unit/fields/trial.h"
 #include "tests/unit/unit.h"

@@ -1,7 +1,7 @@
 /* What the parser makes of some bytes, as text that two readings can be compared by. */
 #pragma once
 
-#include "backends/http/parser.h"
+#include "common/http/parser.h"
 
 static inline void transcribe_head(Text *out, const HttpParser *parser, const HttpHead *head) {
     if (parser->side == HTTP_REQUESTS)

@@ -1,7 +1,7 @@
 /* A judge, and facts about images, for the unit tests and fuzz targets of policy/images. */
 #pragma once
 
-#include "policy/images/containerfile.h"
+#include "policy/builds/containerfile.h"
 
 #define SOME_ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 #define DOCKER ((EngineTraits){.kind = ENGINE_DOCKER, .version = VERSION(26, 1, 5)})

@@ -1,5 +1,5 @@
-#include "policy/images/instructions.h"
-#include "policy/images/variables.h"
+#include "policy/builds/instructions.h"
+#include "policy/builds/variables.h"
 #include "tests/unit/images/setting.h"
 #include "tests/unit/unit.h"
 

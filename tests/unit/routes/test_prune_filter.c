@@ -1,4 +1,4 @@
-#include "policy/base/moment.h"
+#include "common/base/moment.h"
 #include "policy/routes/prune_filter.h"
 #include "tests/unit/unit.h"
 

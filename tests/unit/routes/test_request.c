@@ -1,4 +1,4 @@
-#include "gateway/state/files.h"
+#include "common/system/files.h"
 #include "policy/routes/request.h"
 #include "tests/unit/unit.h"
 

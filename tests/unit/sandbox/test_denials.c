@@ -1,5 +1,5 @@
-#include "gateway/state/files.h"
-#include "policy/base/path.h"
+#include "common/base/path.h"
+#include "common/system/files.h"
 #include "tests/unit/sandbox/sample.h"
 
 #include <fcntl.h>

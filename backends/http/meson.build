@@ -1,1 +1,0 @@
-backends_sources += files('parser.c', 'reader.c', 'writer.c')

@@ -1,1 +1,0 @@
-backends_sources += files('connect.c', 'log.c', 'socket.c', 'task.c', 'tcp.c', 'tunnel.c')

@@ -1,0 +1,1 @@
+common_sources += files('parser.c', 'reader.c', 'writer.c')

@@ -1,0 +1,1 @@
+common_sources += files('connect.c', 'socket.c', 'task.c', 'tcp.c', 'tunnel.c')

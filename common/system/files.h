@@ -1,0 +1,16 @@
+/* Small files, read and written whole. Errors are negative errno. */
+#pragma once
+
+#include "common/base/text.h"
+
+#include <sys/types.h>
+
+/* A regular file of at most @limit bytes (else -EINVAL, -EFBIG); never blocks on a FIFO.
+ * @directory may be AT_FDCWD; @flags may add O_NOFOLLOW. The content is NUL-terminated. */
+int file_read(Arena *arena, int directory, const char *path, int flags, size_t limit, Bytes *out);
+/* Replaces @path by rename, after syncing: a crash leaves the old content or the new. */
+int file_replace(int directory, const char *path, Bytes content, mode_t mode);
+/* Writes all of @content to a blocking @fd. */
+int file_write_all(int fd, Bytes content);
+/* For `SCOPED(file_close) int fd = ...;`. Leaves -1. */
+void file_close(int *fd);

@@ -1,2 +1,0 @@
-policy_sources += files('address.c', 'arena.c', 'json.c', 'json_codec.c', 'lists.c', 'moment.c',
-  'path.c', 'text.c', 'url.c')
