@@ -5,7 +5,7 @@ endif
 
 # Each area's meson.build adds names: unit/AREA/test_NAME.c, and fuzz/AREA/NAME.c with its
 # seeds in fuzz/AREA/corpus/NAME/.
-areas = ['base', 'http', 'routes', 'fields', 'binds', 'images', 'buildkit', 'commands', 'sandbox']
+areas = ['base', 'io', 'http', 'routes', 'fields', 'binds', 'images', 'buildkit', 'commands', 'sandbox']
 test_arguments = ['-Wno-missing-field-initializers',
   '-DTESTS_DIRECTORY="@0@"'.format(meson.current_source_dir())]
 unit_main = static_library('unit-main', 'unit/main.c', dependencies: [check, policy])

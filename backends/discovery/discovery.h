@@ -1,7 +1,6 @@
 /* Where engines listen, on Linux and macOS. */
 #pragma once
 
-#include "common/base/json.h"
 #include "policy/judge.h"
 
 /* NULL if the file is missing or is not JSON. */

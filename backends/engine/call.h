@@ -3,7 +3,6 @@
 #pragma once
 
 #include "backends/engine/engine.h"
-#include "common/base/json.h"
 #include "common/http/reader.h"
 #include "common/http/writer.h"
 

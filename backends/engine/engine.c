@@ -1,4 +1,6 @@
 /* Finds an engine among the candidate sockets, and learns what it is. */
+#include "backends/engine/engine.h"
+
 #include "backends/engine/call.h"
 #include "common/system/log.h"
 

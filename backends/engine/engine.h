@@ -2,8 +2,8 @@
  * Everything here runs in a task. */
 #pragma once
 
-#include "common/base/json.h"
 #include "common/io/socket.h"
+#include "common/io/sync.h"
 #include "policy/judge.h"
 
 /* Marks a gateway's /_ping and /version replies, so that none is taken for an engine. */

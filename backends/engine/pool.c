@@ -1,6 +1,6 @@
 /* Kept-alive connections to an engine. */
 #include "backends/engine/engine.h"
-
+#include "common/io/connect.h"
 #include "common/system/log.h"
 
 #include <errno.h>

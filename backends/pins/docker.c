@@ -1,8 +1,7 @@
 /* Docker pins a sub-path of a volume: each root gets a hidden volume that binds it. */
 #include "backends/pins/engines.h"
-
 #include "common/base/path.h"
-#include "policy/fields/body.h"
+#include "policy/fields/findings.h"
 
 #include <inttypes.h>
 

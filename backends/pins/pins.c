@@ -1,8 +1,11 @@
-#include "backends/pins/engines.h"
+#include "backends/pins/pins.h"
 
+#include "backends/engine/call.h"
+#include "backends/pins/engines.h"
 #include "common/base/url.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 bool pins_supported(const EngineTraits *engine) {
     return engine->kind == ENGINE_PODMAN ? engine->version >= VERSION(4, 5, 0)
@@ -56,15 +59,23 @@ void pins_remove_container(Engine *engine, const char *id) {
                NULL, NULL);
 }
 
+typedef struct {
+    Engine *engine;
+    char id[64 + 1];
+} HelperRemoval;
+
 static void remove_helper(void *data) {
-    const Pinning *pinning = data; /* only until the first wait, before which the ID is copied */
-    pins_remove_container(pinning->engine, pinning->helper);
+    const HelperRemoval *removal = data;
+    pins_remove_container(removal->engine, removal->id);
 }
 
-/* Without waiting: pins_tidy removes any that is left. */
+/* It does not wait, and may fail: pins_tidy removes any helper that is left. */
 void pins_finish(Pinning *pinning) {
-    if (pinning->helper)
-        task_start(remove_helper, pinning);
+    if (!pinning->helper)
+        return;
+    HelperRemoval removal = {pinning->engine};
+    (void)snprintf(removal.id, sizeof removal.id, "%s", pinning->helper);
+    (void)task_start_with_copy(remove_helper, &removal, sizeof removal);
     pinning->helper = NULL;
 }
 

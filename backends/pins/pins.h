@@ -2,7 +2,7 @@
  * between engines when they mount. All of it runs in a task, and leaves failures in the judge. */
 #pragma once
 
-#include "backends/engine/call.h"
+#include "backends/engine/engine.h"
 #include "policy/routes/request.h"
 
 /* One mount for the engine to make. */

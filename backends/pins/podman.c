@@ -1,6 +1,5 @@
 /* Podman pins with the `subpath` option of a bind, which only its own API can ask for. */
 #include "backends/pins/engines.h"
-
 #include "common/base/path.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Looks for links in an image, through a container without mounts that is never started. */
+#include "backends/engine/call.h"
 #include "backends/pins/engines.h"
-
 #include "common/base/path.h"
 #include "common/base/url.h"
 #include "policy/images/platform.h"

@@ -1,76 +1,81 @@
-/* Makes connections, and takes them. */
-#include "common/io/socket.h"
-#include "common/system/log.h"
+#include "common/io/connect.h"
+
+#include "common/io/sync.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/un.h>
-#include <unistd.h>
 
 enum {
-    BACKLOG = 1024,
-    RETRY_MS = 2,
-    ACCEPT_PAUSE_MS = 100
+    /* The process cannot exit while a thread blocks, so one attempt is kept short. */
+    BLOCKING_ATTEMPT_US = 200 * 1000
 };
 
-struct Listener {
-    uv_poll_t poll;
-    uv_timer_t pause;
-    int fd, open_handles;
-    bool starved;
-    ListenerAccept *accept;
-    void *data;
-};
+typedef struct {
+    int fd;
+    const struct sockaddr *address;
+    socklen_t length;
+    int error;
+} Attempt;
 
-#ifdef __linux__
 static int new_socket(int family) {
+#ifdef __linux__
     return socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-}
-
-static int accept_socket(int listener) {
-    return accept4(listener, NULL, NULL, SOCK_CLOEXEC);
-}
 #else
-static int close_on_exec(int fd) {
+    int fd = socket(family, SOCK_STREAM, 0);
     if (fd >= 0)
         fcntl(fd, F_SETFD, FD_CLOEXEC);
     return fd;
-}
-
-static int new_socket(int family) {
-    return close_on_exec(socket(family, SOCK_STREAM, 0));
-}
-
-static int accept_socket(int listener) {
-    return close_on_exec(accept(listener, NULL, NULL));
-}
 #endif
+}
 
-/* Peers are local, so a connection is made at once unless their backlog is full. */
-static int await_connection(int fd, const struct sockaddr *address, socklen_t length,
-                            uint64_t deadline) {
-    while (connect(fd, address, length) < 0 && errno != EISCONN) {
-        if (errno != EAGAIN && errno != EINPROGRESS && errno != EALREADY && errno != EINTR)
-            return -errno;
-        if (errno == EINPROGRESS && poll(&(struct pollfd){fd, POLLOUT, 0}, 1, 0) > 0)
-            continue;
+static int try_connect(const Attempt *attempt) {
+    return connect(attempt->fd, attempt->address, attempt->length) < 0 ? -errno : 0;
+}
+
+static void connect_blocking(void *data) {
+    Attempt *attempt = data;
+    struct timeval limit = {.tv_usec = BLOCKING_ATTEMPT_US};
+    bool blocks = setsockopt(attempt->fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) == 0 &&
+                  fcntl(attempt->fd, F_SETFL, 0) == 0;
+    attempt->error = blocks ? try_connect(attempt) : -errno;
+    if (fcntl(attempt->fd, F_SETFL, O_NONBLOCK) < 0)
+        attempt->error = -errno;
+}
+
+/* The backlog of a unix socket is full. Linux has no event for room in it, but wakes a blocking
+ * connect. These queue up for one thread, which leaves the rest of the pool to other work. */
+static int await_backlog(Attempt *attempt, uint64_t deadline) {
+    static TaskLock thread;
+    do {
+        SCOPED(task_unlock) TaskLock *held = task_lock(&thread);
         if (task_time_left(deadline) == WAIT_NEVER)
             return -ETIMEDOUT;
-        task_sleep(RETRY_MS);
-    }
-    return 0;
+        task_offload(connect_blocking, attempt);
+    } while (attempt->error == -EAGAIN || attempt->error == -EINTR);
+    return attempt->error;
+}
+
+static int await_handshake(Socket *socket, uint64_t timeout) {
+    int error = 0;
+    socklen_t size = sizeof error;
+    if (!socket_await_writable(socket, timeout))
+        return -ETIMEDOUT;
+    return getsockopt(socket_fd(socket), SOL_SOCKET, SO_ERROR, &error, &size) < 0 ? -errno : -error;
 }
 
 int socket_connect(const struct sockaddr *address, socklen_t length, uint64_t timeout,
                    Socket **out) {
-    int fd = new_socket(address->sa_family);
-    if (fd < 0)
+    Attempt attempt = {new_socket(address->sa_family), address, length};
+    if (attempt.fd < 0)
         return -errno;
-    Socket *socket = socket_open(fd);
-    int error = socket ? await_connection(fd, address, length, task_deadline(timeout)) : -ENOMEM;
+    Socket *socket = socket_open(attempt.fd);
+    int error = socket ? try_connect(&attempt) : -ENOMEM;
+    if (error == -EINPROGRESS || error == -EINTR)
+        error = await_handshake(socket, timeout);
+    else if (error == -EAGAIN && address->sa_family == AF_UNIX)
+        error = await_backlog(&attempt, task_deadline(timeout));
     if (error)
         socket_close(socket);
     *out = error ? NULL : socket;
@@ -83,64 +88,4 @@ int socket_connect_unix(const char *path, uint64_t timeout, Socket **out) {
         return -ENAMETOOLONG;
     memcpy(address.sun_path, path, strlen(path) + 1);
     return socket_connect((const struct sockaddr *)&address, sizeof address, timeout, out);
-}
-
-static void on_connection(uv_poll_t *poll, int status, int events);
-
-static void resume_accepting(uv_timer_t *pause) {
-    Listener *listener = pause->data;
-    uv_poll_start(&listener->poll, UV_READABLE, on_connection);
-}
-
-static void on_connection(uv_poll_t *poll, int status, int events) {
-    (void)status;
-    (void)events;
-    Listener *listener = poll->data;
-    int fd = accept_socket(listener->fd);
-    if (fd >= 0) {
-        listener->starved = false;
-        Socket *socket = socket_open(fd);
-        if (socket)
-            listener->accept(socket, listener->data);
-        else
-            log_say(LOG_ERROR, "dropped a connection: out of memory");
-    } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
-        /* Clients wait in the backlog until a descriptor is free. */
-        if (!listener->starved)
-            log_say(LOG_ERROR, "cannot accept connections for now: %s", strerror(errno));
-        listener->starved = true;
-        uv_poll_stop(poll);
-        uv_timer_start(&listener->pause, resume_accepting, ACCEPT_PAUSE_MS, 0);
-    }
-}
-
-Listener *listener_open(int fd, ListenerAccept *accept, void *data) {
-    Listener *listener = calloc(1, sizeof *listener);
-    if (!listener || listen(fd, BACKLOG) < 0 || uv_poll_init(task_loop(), &listener->poll, fd)) {
-        free(listener);
-        close(fd);
-        return NULL;
-    }
-    uv_timer_init(task_loop(), &listener->pause);
-    listener->poll.data = listener->pause.data = listener;
-    listener->fd = fd;
-    listener->open_handles = 2;
-    listener->accept = accept;
-    listener->data = data;
-    resume_accepting(&listener->pause);
-    return listener;
-}
-
-static void on_handle_closed(uv_handle_t *handle) {
-    Listener *listener = handle->data;
-    if (--listener->open_handles == 0)
-        free(listener);
-}
-
-void listener_close(Listener *listener) {
-    if (!listener)
-        return;
-    uv_close((uv_handle_t *)&listener->poll, on_handle_closed);
-    uv_close((uv_handle_t *)&listener->pause, on_handle_closed);
-    close(listener->fd);
 }

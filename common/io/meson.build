@@ -1,1 +1,2 @@
-common_sources += files('connect.c', 'socket.c', 'task.c', 'tcp.c', 'tunnel.c')
+common_sources += files('connect.c', 'listener.c', 'socket.c', 'sync.c', 'task.c', 'tcp.c',
+  'tunnel.c')

@@ -14,19 +14,18 @@
 
 enum {
     SPARE_BLOCKS_MAX = 4,
-    HANG_UP_CHECK_MS = 500,
-    FILE_PIECE_SIZE = 16 * 1024
+    HANG_UP_CHECK_MS = 500
 };
 
 struct Socket {
-    uv_pipe_t handle;
+    uv_poll_t poll;
     int fd;
-    bool armed, readable, aborted;
+    int events; /* what the loop watches for */
+    bool readable, aborted;
     char *block; /* SOCKET_INPUT_MAX bytes, held only while there is input */
     size_t start, end;
-    Task *reader;
-    TaskBody *parked;
-    void *parked_data;
+    Task *reader, *writer;
+    TaskSlot parked;
     Socket *tied;
     Socket *next_unwatched, **unwatched_link;
 };
@@ -34,16 +33,13 @@ struct Socket {
 static struct {
     char *blocks[SPARE_BLOCKS_MAX];
     size_t block_count;
-    /* Tied sockets that the loop cannot watch, because they stay readable. */
+    /* Tied sockets with unread input. The loop would report them without end, so a timer checks
+     * them for a hang-up instead. */
     Socket *unwatched;
     uv_timer_t hang_up_timer;
     int pipe[2]; /* for splice; always empty between calls */
     bool has_pipe;
 } shared;
-
-static uv_stream_t *stream_of(Socket *socket) {
-    return (uv_stream_t *)&socket->handle;
-}
 
 static bool take_block(Socket *socket) {
     if (!socket->block)
@@ -75,17 +71,15 @@ static void free_socket(uv_handle_t *handle) {
 
 Socket *socket_open(int fd) {
     Socket *socket = calloc(1, sizeof *socket);
-    if (socket) {
-        socket->fd = fd;
-        socket->readable = true;
-        uv_pipe_init(task_loop(), &socket->handle, 0);
-        socket->handle.data = socket;
-        if (uv_pipe_open(&socket->handle, fd) == 0)
-            return socket;
-        uv_close((uv_handle_t *)&socket->handle, free_socket);
+    if (!socket || uv_poll_init(task_loop(), &socket->poll, fd) < 0) {
+        free(socket);
+        close(fd);
+        return NULL;
     }
-    close(fd);
-    return NULL;
+    socket->poll.data = socket;
+    socket->fd = fd;
+    socket->readable = true;
+    return socket;
 }
 
 void socket_close(Socket *socket) {
@@ -93,7 +87,9 @@ void socket_close(Socket *socket) {
         return;
     socket_tie(socket, NULL);
     socket_consume(socket, socket->end - socket->start);
-    uv_close((uv_handle_t *)&socket->handle, free_socket);
+    socket->parked.body = NULL;
+    uv_close((uv_handle_t *)&socket->poll, free_socket);
+    close(socket->fd);
 }
 
 int socket_fd(const Socket *socket) {
@@ -107,6 +103,8 @@ void socket_end(Socket *socket) {
 void socket_abort(Socket *socket) {
     socket->aborted = true;
     shutdown(socket->fd, SHUT_RDWR);
+    /* The loop reports the end to a reader, but a full socket does not become writable. */
+    task_wake(socket->writer);
 }
 
 bool socket_is_aborted(const Socket *socket) {
@@ -159,60 +157,63 @@ static void watch_for_hang_up(Socket *socket) {
         uv_timer_start(timer, check_hang_ups, HANG_UP_CHECK_MS, HANG_UP_CHECK_MS);
 }
 
-/* Given no buffer, libuv only reports that there is something to read. Reading is then ours to
- * do, with splice or into a block that is taken at that moment. */
-static void lend_nothing(uv_handle_t *handle, size_t size, uv_buf_t *buffer) {
-    (void)handle;
-    (void)size;
-    *buffer = uv_buf_init(NULL, 0);
+static void on_ready(uv_poll_t *poll, int status, int events);
+
+static void watch(Socket *socket, int events) {
+    if (events != socket->events && uv_poll_start(&socket->poll, events, on_ready) == 0)
+        socket->events = events;
 }
 
-static void on_readable(uv_stream_t *stream, ssize_t status, const uv_buf_t *buffer) {
-    (void)buffer;
-    Socket *socket = stream->data;
-    TaskBody *parked = socket->parked;
-    socket->readable = true;
-    socket->armed = status == UV_ENOBUFS;
-    if (socket->reader) {
-        task_wake(socket->reader);
-    } else if (parked) {
-        socket->parked = NULL;
-        /* Without memory for a task, the loop reports it again until there is some. */
-        if (task_start(parked, socket->parked_data) < 0)
-            socket->parked = parked;
-    } else {
-        /* Only now, as a socket that stays armed between requests costs no system call. */
-        uv_read_stop(stream);
-        socket->armed = false;
-        if (socket->tied)
-            watch_for_hang_up(socket);
+/* An event stays watched until it comes with nobody waiting for it. So a connection that
+ * alternates between requests and replies costs no system call for watching. */
+static void on_ready(uv_poll_t *poll, int status, int events) {
+    Socket *socket = poll->data;
+    int wanted = socket->events;
+    if (status < 0) {
+        /* libuv has stopped watching. The next read or write gives the error. */
+        events = wanted;
+        socket->events = 0;
     }
-}
-
-static void arm(Socket *socket) {
-    if (!socket->armed)
-        socket->armed = uv_read_start(stream_of(socket), lend_nothing, on_readable) == 0;
+    if (events & UV_WRITABLE) {
+        task_wake(socket->writer);
+        if (!socket->writer)
+            wanted &= ~UV_WRITABLE;
+    }
+    if (events & UV_READABLE) {
+        socket->readable = true;
+        if (socket->reader) {
+            task_wake(socket->reader);
+        } else if (socket->parked.body) {
+            /* Without memory for the task, the loop reports the socket again until there is. */
+            task_schedule(&socket->parked);
+        } else {
+            wanted &= ~UV_READABLE;
+            if (socket->tied)
+                watch_for_hang_up(socket);
+        }
+    }
+    watch(socket, wanted);
 }
 
 void socket_tie(Socket *socket, Socket *other) {
     socket->tied = other;
     if (other)
-        arm(socket);
+        watch(socket, socket->events | UV_READABLE);
     else
         leave_unwatched(socket);
 }
 
 void socket_park(Socket *socket, TaskBody *body, void *data) {
-    socket->parked = body;
-    socket->parked_data = data;
+    socket->parked.body = body;
+    socket->parked.data = data;
     if (body)
-        arm(socket);
+        watch(socket, socket->events | UV_READABLE);
 }
 
-/* Each report allows one read, so a fast peer cannot starve the other sockets. */
+/* Each report from the loop allows one read, so a fast peer cannot starve the other sockets. */
 static bool await_readable(Socket *socket, uint64_t deadline) {
     while (!socket->readable) {
-        arm(socket);
+        watch(socket, socket->events | UV_READABLE);
         uint64_t timeout = task_time_left(deadline);
         if (timeout == WAIT_NEVER)
             return false;
@@ -251,77 +252,73 @@ ssize_t socket_fill(Socket *socket, uint64_t timeout) {
     return 0;
 }
 
-typedef struct {
-    uv_write_t request;
-    Task *writer;
-    int status;
-    bool done;
-} SlowWrite;
-
-static void on_written(uv_write_t *request, int status) {
-    SlowWrite *write = request->data;
-    write->status = status;
-    write->done = true;
-    task_wake(write->writer);
+bool socket_await_writable(Socket *socket, uint64_t timeout) {
+    watch(socket, socket->events | UV_WRITABLE);
+    socket->writer = task_current();
+    bool woken = task_wait(timeout);
+    socket->writer = NULL;
+    return woken;
 }
 
-static int write_slowly(Socket *socket, const uv_buf_t *buffers, unsigned count, uint64_t timeout) {
-    SlowWrite write = {.request.data = &write, .writer = task_current()};
-    int error = uv_write(&write.request, stream_of(socket), buffers, count, on_written);
-    while (!error && !write.done) {
-        size_t queued = uv_stream_get_write_queue_size(stream_of(socket));
-        if (!task_wait(timeout) && queued == uv_stream_get_write_queue_size(stream_of(socket)))
-            error = -ETIMEDOUT;
-    }
-    if (error == -ETIMEDOUT) {
-        /* libuv holds the buffers until the write fails. */
-        socket_abort(socket);
-        while (!write.done)
-            task_wait(WAIT_FOREVER);
-    }
-    return error ? error : write.status;
+/* Call it after a write that did not take everything; @written is what that write returned. */
+static int await_room(Socket *socket, ssize_t written, uint64_t timeout) {
+    if (written < 0 && errno != EAGAIN && errno != EINTR)
+        return -errno;
+    if (socket_await_writable(socket, timeout))
+        return 0;
+    /* Part of a message has gone, so nothing more may follow. */
+    socket_abort(socket);
+    return -ETIMEDOUT;
+}
+
+static void skip_sent(struct msghdr *message, size_t sent) {
+    for (; message->msg_iovlen && sent >= message->msg_iov->iov_len; message->msg_iovlen--)
+        sent -= message->msg_iov++->iov_len;
+    if (!message->msg_iovlen)
+        return;
+    message->msg_iov->iov_base = (char *)message->msg_iov->iov_base + sent;
+    message->msg_iov->iov_len -= sent;
 }
 
 int socket_write(Socket *socket, const Bytes *parts, size_t count, uint64_t timeout) {
     struct iovec vectors[SOCKET_PARTS_MAX];
     for (size_t i = 0; i < count; i++)
         vectors[i] = (struct iovec){(void *)parts[i].data, parts[i].length};
-    /* A shorter way through the kernel than writev. */
+    /* sendmsg takes a shorter way through the kernel than writev. */
     struct msghdr message = {.msg_iov = vectors, .msg_iovlen = (unsigned char)count};
-    ssize_t written = socket->aborted ? 0 : sendmsg(socket->fd, &message, 0);
-    if (socket->aborted || (written < 0 && errno != EAGAIN && errno != EINTR))
-        return socket->aborted ? -EPIPE : -errno;
-    uv_buf_t rest[SOCKET_PARTS_MAX];
-    unsigned rest_count = 0;
-    size_t skip = written > 0 ? (size_t)written : 0;
-    for (size_t i = 0; i < count; i++) {
-        size_t sent = skip < parts[i].length ? skip : parts[i].length;
-        skip -= sent;
-        if (sent < parts[i].length)
-            rest[rest_count++] =
-                (uv_buf_t){.base = (char *)parts[i].data + sent, .len = parts[i].length - sent};
+    while (!socket->aborted) {
+        ssize_t written = sendmsg(socket->fd, &message, 0);
+        skip_sent(&message, written > 0 ? (size_t)written : 0);
+        if (!message.msg_iovlen)
+            return 0;
+        int error = await_room(socket, written, timeout);
+        if (error)
+            return error;
     }
-    return rest_count ? write_slowly(socket, rest, rest_count, timeout) : 0;
+    return -EPIPE;
+}
+
+/* As send, for at most @count bytes of @file. */
+static ssize_t send_from_file(int fd, int file, off_t offset, size_t count) {
+#ifdef __linux__
+    return sendfile(fd, file, &offset, count);
+#else
+    char piece[16 * 1024];
+    ssize_t length = pread(file, piece, count < sizeof piece ? count : sizeof piece, offset);
+    return length > 0 ? send(fd, piece, (size_t)length, 0) : length;
+#endif
 }
 
 int socket_write_file(Socket *socket, int file, off_t offset, size_t count, uint64_t timeout) {
-    for (off_t end = offset + (off_t)count; offset < end;) {
-#ifdef __linux__
-        if (sendfile(socket->fd, file, &offset, (size_t)(end - offset)) > 0)
-            continue;
-#endif
-        /* libuv waits for room only as part of a write. */
-        char piece[FILE_PIECE_SIZE];
-        ssize_t length = pread(
-            file, piece,
-            (size_t)(end - offset) < sizeof piece ? (size_t)(end - offset) : sizeof piece, offset);
-        int error =
-            length > 0 ? socket_write(socket, &(Bytes){piece, (size_t)length}, 1, timeout) : -EIO;
-        if (error)
-            return error;
-        offset += length;
+    int error = 0;
+    for (off_t end = offset + (off_t)count; !error && offset < end;) {
+        ssize_t written = send_from_file(socket->fd, file, offset, (size_t)(end - offset));
+        if (written > 0)
+            offset += written;
+        else
+            error = written ? await_room(socket, written, timeout) : -EIO;
     }
-    return 0;
+    return error;
 }
 
 static ssize_t pass_input(Socket *from, Socket *to, ssize_t result) {

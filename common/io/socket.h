@@ -14,9 +14,6 @@ typedef struct Socket Socket;
 
 /* Takes over @fd, also on failure (NULL). */
 Socket *socket_open(int fd);
-int socket_connect(const struct sockaddr *address, socklen_t length, uint64_t timeout,
-                   Socket **out);
-int socket_connect_unix(const char *path, uint64_t timeout, Socket **out);
 /* No task may be waiting on it: socket_abort first. Takes NULL. */
 void socket_close(Socket *socket);
 int socket_fd(const Socket *socket);
@@ -31,10 +28,11 @@ void socket_consume(Socket *socket, size_t count);
 int socket_write(Socket *socket, const Bytes *parts, size_t count, uint64_t timeout);
 /* The same for @count bytes of @file from @offset on. On Linux they do not enter the process. */
 int socket_write_file(Socket *socket, int file, off_t offset, size_t count, uint64_t timeout);
+/* False after @timeout. The calls above do this themselves. */
+bool socket_await_writable(Socket *socket, uint64_t timeout);
 /* Half-close: the peer reads an end, and may still write. */
 void socket_end(Socket *socket);
-/* Makes its reads end and its writes fail, now and later. Waiting or parked tasks learn of it
- * from the loop, never inside this call. */
+/* Makes its reads end and its writes fail, now and later. */
 void socket_abort(Socket *socket);
 bool socket_is_aborted(const Socket *socket);
 /* Whether the peer has closed both directions. */
@@ -42,15 +40,9 @@ bool socket_hung_up(const Socket *socket);
 /* Aborts @other (NULL to undo) if @socket's peer goes away while nobody reads from it. */
 void socket_tie(Socket *socket, Socket *other);
 
-/* Starts @body as a task, once, when there is something to fill (or the end). NULL unparks. */
+/* Starts @body as a task, once, when there is input or the peer has ended. NULL undoes it, as
+ * closing does. */
 void socket_park(Socket *socket, TaskBody *body, void *data);
 
 /* Moves what @from has ready to @to without looking at it. Returns as socket_fill does. */
 ssize_t socket_pass(Socket *from, Socket *to);
-
-typedef struct Listener Listener;
-typedef void ListenerAccept(Socket *socket, void *data); /* not called in a task */
-
-/* Takes over @fd, a bound socket, also on failure (NULL). */
-Listener *listener_open(int fd, ListenerAccept *accept, void *data);
-void listener_close(Listener *listener);

@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <setjmp.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
@@ -18,25 +19,29 @@
 enum {
     MAPPING_SIZE = 1024 * 1024,
     GUARD_SIZE = 64 * 1024,
-    SPARE_MAX = 8
+    SPARE_MAX = 8,
+    COPY_SIZE_MAX = 128
 };
 
 /* It sits at the top of its own mapping, above its stack. */
 struct Task {
-    jmp_buf context, *resumer;
-    bool begun;
+    jmp_buf registers, *resumer;
     Stack resumer_stack;
     uv_timer_t timer;
     char *mapping;
-    TaskBody *body; /* NULL once it has returned */
-    void *data;
-    bool waiting, timed_out, has_turn;
-    Task *next; /* among the spare ones, or in a lock's queue */
+    TaskSlot slot; /* its `body` is NULL once that has returned */
+    max_align_t copy[COPY_SIZE_MAX / sizeof(max_align_t)];
+    bool waiting, timed_out;
+    Task *next_spare;
 };
 
 static struct {
     Task *current, *spare;
     unsigned spare_count;
+    TaskSlot *first, *last; /* the run queue */
+    /* Both are active while the queue is not empty, and run it before and after libuv polls. */
+    uv_prepare_t before_poll;
+    uv_check_t after_poll;
 } tasks;
 
 uv_loop_t *task_loop(void) {
@@ -55,7 +60,7 @@ static Stack stack_of(const Task *task) {
 /* swapcontext would make a system call at each switch, so ucontext only enters a new stack. */
 static void suspend(Task *task) {
     void *volatile saved = fiber_leaving(task->resumer_stack);
-    if (!_setjmp(task->context))
+    if (!_setjmp(task->registers))
         _longjmp(*task->resumer, 1);
     task->resumer_stack = fiber_arrived(saved);
 }
@@ -64,87 +69,156 @@ static void run_bodies(void) {
     Task *task = tasks.current;
     task->resumer_stack = fiber_arrived(NULL);
     for (;;) {
-        task->body(task->data);
-        task->body = NULL;
         suspend(task);
+        task->slot.body(task->slot.data);
+        task->slot.body = NULL;
     }
 }
 
-static void unmap(uv_handle_t *timer) {
-    Task *task = timer->data;
-    fiber_unmapping(task->mapping + GUARD_SIZE, MAPPING_SIZE - GUARD_SIZE);
-    munmap(task->mapping, MAPPING_SIZE);
-}
-
-/* It never returns, so ASan would never clear the marks around its variable. */
-__attribute__((noinline, no_sanitize_address)) static void begin(Task *task) {
+/* Returns only if it fails. ASan would never clear its marks around `entry`. */
+__attribute__((noinline, no_sanitize_address)) static void enter_new_stack(Task *task) {
     ucontext_t entry;
-    task->begun = true;
-    getcontext(&entry);
+    if (getcontext(&entry) < 0)
+        return;
     entry.uc_stack.ss_sp = task->mapping + GUARD_SIZE;
     entry.uc_stack.ss_size = stack_of(task).size;
     entry.uc_link = NULL;
     makecontext(&entry, run_bodies, 0);
-    setcontext(&entry);
+    (void)setcontext(&entry);
 }
 
-static void switch_to(Task *task) {
+static void continue_stack(Task *task) {
+    _longjmp(task->registers, 1);
+}
+
+/* Runs @task up to its next suspend. False if @jump did not get there. */
+static bool switch_to(Task *task, void (*jump)(Task *)) {
     jmp_buf here;
+    Task *volatile outer = tasks.current;
+    volatile bool arrived = true;
+    tasks.current = task;
     task->resumer = &here;
     void *volatile saved = fiber_leaving(stack_of(task));
     if (!_setjmp(here)) {
-        if (task->begun)
-            _longjmp(task->context, 1);
-        begin(task);
+        jump(task);
+        arrived = false;
     }
     fiber_arrived(saved);
     task->resumer = NULL;
-}
-
-static void resume(Task *task) {
-    Task *outer = tasks.current;
-    tasks.current = task;
-    switch_to(task);
     tasks.current = outer;
-    if (task->body)
-        return;
-    if (tasks.spare_count == SPARE_MAX) {
-        uv_close((uv_handle_t *)&task->timer, unmap);
-        return;
-    }
-    task->next = tasks.spare;
-    tasks.spare = task;
-    tasks.spare_count++;
+    return arrived;
 }
 
-static Task *task_new(void) {
+static void unmap(Task *task) {
+    fiber_unmapping(task->mapping + GUARD_SIZE, MAPPING_SIZE - GUARD_SIZE);
+    munmap(task->mapping, MAPPING_SIZE);
+}
+
+static void on_timer_closed(uv_handle_t *timer) {
+    unmap(timer->data);
+}
+
+/* A task without a body, or NULL with errno set. */
+static Task *task_acquire(void) {
+    Task *task = tasks.spare;
+    if (task) {
+        tasks.spare = task->next_spare;
+        tasks.spare_count--;
+        return task;
+    }
     char *mapping = mmap(NULL, MAPPING_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
     if (mapping == MAP_FAILED)
         return NULL;
-    Task *task = (void *)(mapping + MAPPING_SIZE - (sizeof *task + 63) / 64 * 64);
+    task = (void *)(mapping + MAPPING_SIZE - (sizeof *task + 63) / 64 * 64);
     task->mapping = mapping;
-    if (mprotect(mapping, GUARD_SIZE, PROT_NONE) < 0) {
-        munmap(mapping, MAPPING_SIZE);
+    task->slot.task = task;
+    fiber_mapped(mapping + GUARD_SIZE, MAPPING_SIZE - GUARD_SIZE);
+    if (mprotect(mapping, GUARD_SIZE, PROT_NONE) < 0 || !switch_to(task, enter_new_stack)) {
+        int error = errno;
+        unmap(task);
+        errno = error;
         return NULL;
     }
-    fiber_mapped(mapping + GUARD_SIZE, MAPPING_SIZE - GUARD_SIZE);
     uv_timer_init(task_loop(), &task->timer);
     task->timer.data = task;
     return task;
 }
 
-int task_start(TaskBody *body, void *data) {
-    Task *task = tasks.spare;
-    if (task) {
-        tasks.spare = task->next;
-        tasks.spare_count--;
-    } else if (!(task = task_new())) {
-        return -ENOMEM;
+static void task_release(Task *task) {
+    if (tasks.spare_count == SPARE_MAX) {
+        uv_close((uv_handle_t *)&task->timer, on_timer_closed);
+        return;
     }
-    task->body = body;
-    task->data = data;
-    resume(task);
+    task->next_spare = tasks.spare;
+    tasks.spare = task;
+    tasks.spare_count++;
+}
+
+static void run_slot(TaskSlot *slot) {
+    Task *task = slot->task;
+    if (!task) {
+        if (!slot->body || !(task = task_acquire()))
+            return;
+        task->slot.body = slot->body;
+        task->slot.data = slot->data;
+        slot->body = NULL;
+    }
+    switch_to(task, continue_stack);
+    if (!task->slot.body)
+        task_release(task);
+}
+
+static void run_queue(void) {
+    for (TaskSlot *slot; (slot = tasks.first);) {
+        tasks.first = slot->next;
+        slot->queued = false;
+        run_slot(slot);
+    }
+    uv_prepare_stop(&tasks.before_poll);
+    uv_check_stop(&tasks.after_poll);
+}
+
+static void on_before_poll(uv_prepare_t *handle) {
+    (void)handle;
+    run_queue();
+}
+
+static void on_after_poll(uv_check_t *handle) {
+    (void)handle;
+    run_queue();
+}
+
+void task_schedule(TaskSlot *slot) {
+    if (slot->queued)
+        return;
+    slot->queued = true;
+    slot->next = NULL;
+    *(tasks.first ? &tasks.last->next : &tasks.first) = slot;
+    tasks.last = slot;
+    if (!tasks.after_poll.loop) {
+        uv_prepare_init(task_loop(), &tasks.before_poll);
+        uv_check_init(task_loop(), &tasks.after_poll);
+    }
+    uv_prepare_start(&tasks.before_poll, on_before_poll);
+    uv_check_start(&tasks.after_poll, on_after_poll);
+}
+
+static int start(TaskBody *body, void *data, size_t copy_size) {
+    Task *task = task_acquire();
+    if (!task)
+        return -errno;
+    task->slot.body = body;
+    task->slot.data = copy_size ? memcpy(task->copy, data, copy_size) : data;
+    task_schedule(&task->slot);
     return 0;
+}
+
+int task_start(TaskBody *body, void *data) {
+    return start(body, data, 0);
+}
+
+int task_start_with_copy(TaskBody *body, const void *data, size_t size) {
+    return size <= COPY_SIZE_MAX ? start(body, (void *)data, size) : -E2BIG;
 }
 
 typedef struct {
@@ -193,7 +267,6 @@ bool task_wait(uint64_t timeout) {
     if (timeout != WAIT_FOREVER)
         uv_timer_start(&task->timer, on_timeout, timeout, 0);
     suspend(task);
-    uv_timer_stop(&task->timer);
     return !task->timed_out;
 }
 
@@ -201,7 +274,8 @@ void task_wake(Task *task) {
     if (!task || !task->waiting)
         return;
     task->waiting = false;
-    resume(task);
+    uv_timer_stop(&task->timer);
+    task_schedule(&task->slot);
 }
 
 uint64_t task_deadline(uint64_t timeout) {
@@ -237,60 +311,4 @@ void task_offload(TaskBody *work, void *data) {
     uv_queue_work(task_loop(), &request, work_on_job, finish_job);
     while (!job.done)
         task_wait(WAIT_FOREVER);
-}
-
-TaskLock *task_lock(TaskLock *lock) {
-    if (lock->held) {
-        Task *task = tasks.current;
-        task->next = NULL;
-        task->has_turn = false;
-        *(lock->first ? &lock->last->next : &lock->first) = task;
-        lock->last = task;
-        while (!task->has_turn)
-            task_wait(WAIT_FOREVER);
-    }
-    lock->held = true;
-    return lock;
-}
-
-static void on_turn(uv_timer_t *timer) {
-    task_wake(timer->data);
-}
-
-void task_unlock(TaskLock **held) {
-    TaskLock *lock = *held;
-    *held = NULL;
-    if (!lock)
-        return;
-    Task *next = lock->first;
-    lock->held = next != NULL;
-    if (!next)
-        return;
-    lock->first = next->next;
-    next->has_turn = true;
-    /* From the loop, so that unlocking is not a point where other tasks run. */
-    uv_timer_start(&next->timer, on_turn, 0, 0);
-}
-
-typedef struct TaskWaiter {
-    Task *task;
-    struct TaskWaiter *next;
-} TaskWaiter;
-
-bool task_await(TaskSignal *signal, uint64_t timeout) {
-    TaskWaiter waiter = {tasks.current, signal->first};
-    signal->first = &waiter;
-    bool woken = task_wait(timeout);
-    TaskWaiter **link = &signal->first;
-    while (*link && *link != &waiter)
-        link = &(*link)->next;
-    if (*link)
-        *link = waiter.next;
-    return woken;
-}
-
-void task_broadcast(TaskSignal *signal) {
-    for (const TaskWaiter *waiter = signal->first; waiter; waiter = waiter->next)
-        uv_timer_start(&waiter->task->timer, on_turn, 0, 0);
-    signal->first = NULL;
 }

@@ -1,6 +1,11 @@
-/* Tasks: code that reads as blocking, on the one event loop. A task has its own stack and runs
- * until it waits; nothing else runs meanwhile, so shared state needs no locks between waits.
- * Stacks are reused. What stays idle for long should end its task and park: see socket_park. */
+/* common/io: tasks and sockets on the one libuv loop. It uses common/base and common/system.
+ *
+ * A task is a coroutine with a stack of its own, so its code reads as if it blocked. It runs until
+ * it waits. Starting or waking a task only puts that task in the run queue, which the loop works
+ * through in order. Shared state therefore needs no lock between two waits.
+ *
+ * This module owns the stacks and reuses them. Whatever stays idle for long should end its task
+ * and have one started when there is work: see socket_park. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,40 +21,40 @@ typedef void TaskBody(void *data);
 
 /* The loop that tasks and sockets run on. */
 uv_loop_t *task_loop(void);
-/* Runs @body at once, up to its first wait. Returns 0 or -ENOMEM. */
+
+/* Queues a new task. @data must stay valid until @body is done with it. Returns 0 or negative
+ * errno, usually -ENOMEM. */
 int task_start(TaskBody *body, void *data);
-/* For commands: runs the loop until @body has returned. */
+/* The same, but @body gets a copy of @size bytes of @data, which lasts as long as the task. */
+int task_start_with_copy(TaskBody *body, const void *data, size_t size);
+/* For commands: runs the loop until @body has returned. -EDEADLK if nothing is left to wake it. */
 int task_run(TaskBody *body, void *data);
 
+/* A place in the run queue for a task that gets its stack only when its turn comes. A burst of
+ * short tasks then shares one stack. */
+typedef struct TaskSlot {
+    TaskBody *body; /* set to NULL when the task starts; setting it to NULL cancels the start */
+    void *data;
+    /* Private */
+    Task *task;
+    bool queued;
+    struct TaskSlot *next;
+} TaskSlot;
+
+/* Queues @slot unless it is queued. It must stay valid until the queue has run, which is before
+ * libuv's close callbacks. If there is no stack for it, `body` stays set. */
+void task_schedule(TaskSlot *slot);
+
+/* NULL outside a task. */
 Task *task_current(void);
-/* Until task_wake (true) or the time-out (false). */
+/* Waits for task_wake (true) or the time-out (false). */
 bool task_wait(uint64_t timeout);
-/* Runs a waiting @task at once, up to its next wait or its end. Ignores any other, and NULL. */
+/* Queues @task if it is waiting. Takes NULL. */
 void task_wake(Task *task);
+/* Even with 0, it lets all tasks run that are queued, and those that they queue. */
+void task_sleep(uint64_t milliseconds);
 /* For several waits under one time-out. */
 uint64_t task_deadline(uint64_t timeout);
 uint64_t task_time_left(uint64_t deadline);
-void task_sleep(uint64_t milliseconds);
 /* Runs blocking work on libuv's thread pool, and waits for it. */
 void task_offload(TaskBody *work, void *data);
-
-/* Keeps other tasks out across waits; first come, first served. Zeroed is free. */
-typedef struct {
-    bool held;
-    Task *first, *last;
-} TaskLock;
-
-/* `SCOPED(task_unlock) TaskLock *held = task_lock(&lock);` */
-TaskLock *task_lock(TaskLock *lock);
-/* Does nothing for a NULL *@held, and leaves it NULL. */
-void task_unlock(TaskLock **held);
-
-/* Lets tasks wait for shared state to change. Zeroed has no waiters. */
-typedef struct {
-    struct TaskWaiter *first;
-} TaskSignal;
-
-/* Until task_broadcast (true) or the time-out (false). Test the state again afterwards. */
-bool task_await(TaskSignal *signal, uint64_t timeout);
-/* The waiters go on from the loop, not inside this call. */
-void task_broadcast(TaskSignal *signal);

@@ -1,5 +1,7 @@
 #include "common/io/tcp.h"
 
+#include "common/io/connect.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <netinet/tcp.h>

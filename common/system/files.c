@@ -43,7 +43,7 @@ int file_write_all(int fd, Bytes content) {
     return 0;
 }
 
-int file_replace(int directory, const char *path, Bytes content, mode_t mode) {
+static int replace(int directory, const char *path, Bytes content, mode_t mode, bool sync) {
     SCOPED(arena_deinit) Arena arena = {0};
     const char *draft = arena_format(&arena, "%s.%ld.new", path, (long)getpid());
     if (arena.failed)
@@ -54,10 +54,18 @@ int file_replace(int directory, const char *path, Bytes content, mode_t mode) {
     if (fd < 0)
         return -errno;
     int error = file_write_all(fd, content);
-    if (!error &&
-        (fchmod(fd, mode) < 0 || fsync(fd) < 0 || renameat(directory, draft, directory, path) < 0))
+    if (!error && (fchmod(fd, mode) < 0 || (sync && fsync(fd) < 0) ||
+                   renameat(directory, draft, directory, path) < 0))
         error = -errno;
     if (error)
         unlinkat(directory, draft, 0);
     return error;
+}
+
+int file_replace(int directory, const char *path, Bytes content, mode_t mode) {
+    return replace(directory, path, content, mode, false);
+}
+
+int file_replace_synced(int directory, const char *path, Bytes content, mode_t mode) {
+    return replace(directory, path, content, mode, true);
 }

@@ -1,3 +1,5 @@
+#include "gateway/archives/freezer.h"
+
 #include "gateway/archives/archives.h"
 #include "gateway/archives/freezer_state.h"
 #include "gateway/archives/pauses.h"

@@ -3,6 +3,8 @@
 #include "common/base/moment.h"
 #include "gateway/archives/freezer.h"
 
+#include <string.h>
+
 #define LISTED_UNHEALTHY "(unhealthy)"
 
 enum {

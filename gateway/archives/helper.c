@@ -4,6 +4,7 @@
 #include "common/system/files.h"
 #include "gateway/archives/archives.h"
 #include "gateway/state/paths.h"
+#include "gateway/tar/protocol.h"
 
 #include <errno.h>
 #include <signal.h>

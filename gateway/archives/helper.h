@@ -3,7 +3,6 @@
 #pragma once
 
 #include "gateway/relay/exchange.h"
-#include "gateway/tar/protocol.h"
 
 typedef struct {
     Exchange *exchange; /* NULL until it is started */

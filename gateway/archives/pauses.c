@@ -1,6 +1,5 @@
 #include "gateway/archives/pauses.h"
 
-#include "backends/engine/call.h"
 #include "common/base/path.h"
 #include "common/system/files.h"
 #include "common/system/log.h"
@@ -16,10 +15,9 @@ typedef struct {
     Gateway *gateway;
     Engine *engine;
     const Strings *ids;
-    size_t next, running;
+    size_t next;
     Arena *arena;
     Strings *paused; /* NULL to unpause */
-    TaskSignal ended;
 } Batch;
 
 static const char *directory_of(const Gateway *gateway, Arena *arena) {
@@ -65,22 +63,19 @@ static void unpause_one(const Batch *batch, Arena *arena, const char *id) {
 
 static void work(void *data) {
     Batch *batch = data;
-    batch->running++;
     while (batch->next < batch->ids->count) {
         SCOPED(arena_deinit) Arena arena = {0};
         const char *id = batch->ids->items[batch->next++];
         (batch->paused ? pause_one : unpause_one)(batch, &arena, id);
     }
-    batch->running--;
-    task_broadcast(&batch->ended);
 }
 
 static void run(Batch *batch) {
+    TaskGroup workers = {0};
     for (size_t i = 1; i < batch->ids->count && i < ENGINE_POOL_MAX; i++)
-        (void)task_start(work, batch);
+        (void)task_group_start(&workers, work, batch);
     work(batch);
-    while (batch->running)
-        task_await(&batch->ended, WAIT_FOREVER);
+    task_group_wait(&workers);
 }
 
 bool pauses_begin(Gateway *gateway, Engine *engine, Arena *arena, const Strings *ids,

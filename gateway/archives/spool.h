@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gateway/archives/helper.h"
+#include "gateway/tar/protocol.h"
 
 typedef struct {
     Helper helper;

@@ -2,8 +2,6 @@
 
 #include "common/system/files.h"
 
-#include <errno.h>
-
 /* A task of its own, since the helper stops reading while its output waits. */
 static void feed(void *data) {
     Upload *upload = data;
@@ -17,8 +15,6 @@ static void feed(void *data) {
     if (result < 0)
         helper_kill(helper);
     socket_end(helper->input);
-    upload->feeding = false;
-    task_wake(upload->closer);
 }
 
 static int fill(Upload *upload) {
@@ -43,11 +39,8 @@ bool upload_open(Upload *upload, Exchange *exchange, const char *mode, bool whol
     if (!started)
         return false;
     helper_tell(&upload->helper, TAR_FINISH);
-    upload->feeding = true;
-    if (task_start(feed, upload) < 0) {
-        upload->feeding = false;
-        return helper_cannot_start(exchange, -ENOMEM);
-    }
+    if ((error = task_group_start(&upload->feeder, feed, upload)))
+        return helper_cannot_start(exchange, error);
     return fill(upload) > 0 || helper_broke_off(&upload->helper);
 }
 
@@ -65,10 +58,8 @@ bool upload_send(Upload *upload, Call *call) {
 
 void upload_close(Upload *upload) {
     upload->closing = true;
-    upload->closer = task_current();
     helper_kill(&upload->helper);
-    while (upload->feeding)
-        task_wait(WAIT_FOREVER);
+    task_group_wait(&upload->feeder);
     spool_close(&upload->spool);
     helper_close(&upload->helper);
     socket_close(upload->output);

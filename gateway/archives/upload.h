@@ -8,8 +8,8 @@ typedef struct {
     Spool spool; /* if it is taken in whole; else the rest applies */
     Helper helper;
     Socket *output;
-    bool feeding, closing;
-    Task *closer;
+    TaskGroup feeder;
+    bool closing;
 } Upload;
 
 /* Returns once there is something to send, or with @whole once the client has sent it all. So take

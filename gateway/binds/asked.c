@@ -2,8 +2,10 @@
 
 #include "common/base/path.h"
 #include "common/base/url.h"
+#include "gateway/binds/binds.h"
 #include "gateway/binds/nested.h"
 #include "gateway/binds/survey.h"
+#include "policy/mounts/label.h"
 
 static bool add_bind(Exchange *exchange, const Sensitive *sensitive, Plan *plan, Mount bind) {
     bind.path = nested_socket_for(exchange, bind.source);

@@ -1,7 +1,8 @@
 /* Collects the mounts that a create asks for, outright or through other objects. */
 #pragma once
 
-#include "gateway/binds/state.h"
+#include "gateway/binds/sensitive.h"
+#include "gateway/relay/exchange.h"
 
 /* Judges findings.binds, and adds them to @plan. */
 bool asked_add_binds(Exchange *exchange, const Sensitive *sensitive, Plan *plan);

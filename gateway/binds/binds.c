@@ -1,12 +1,14 @@
 /* The module's life cycle, and what it does about the containers of an earlier run. */
+#include "gateway/binds/binds.h"
+
 #include "common/base/path.h"
 #include "common/system/files.h"
 #include "common/system/log.h"
-#include "gateway/binds/foreign.h"
 #include "gateway/binds/nested.h"
 #include "gateway/binds/placeholders.h"
 #include "gateway/binds/tracked.h"
 #include "gateway/objects/ownership.h"
+#include "policy/mounts/label.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -64,7 +66,7 @@ Pinning binds_pinning(Exchange *exchange) {
 }
 
 void binds_await_reconciled(Binds *binds) {
-    SCOPED(task_unlock) TaskLock *held = task_lock(&binds->reconciling);
+    task_group_wait(&binds->reconcilers);
 }
 
 /* Takes up the watch over a container that may have run unwatched. */
@@ -114,8 +116,11 @@ static bool reconcile(Binds *binds, Engine *engine) {
     return complete && !arena.failed;
 }
 
-void binds_engine_found(Gateway *gateway, Engine *engine) {
-    Binds *binds = gateway->binds;
+static void reconcile_engine(void *data) {
+    const Reconciliation *job = data;
+    Binds *binds = job->binds;
+    Gateway *gateway = binds->gateway;
+    Engine *engine = job->engine;
     SCOPED(task_unlock) TaskLock *held = task_lock(&binds->reconciling);
     bool *done = &binds->reconciled[engine->traits.kind];
     if (!binds->used) {
@@ -134,6 +139,13 @@ void binds_engine_found(Gateway *gateway, Engine *engine) {
                 "cannot learn which containers on %s have binds: their guards are not watched",
                 engine->path);
     placeholders_release(binds);
+}
+
+int binds_engine_found(Gateway *gateway, Engine *engine) {
+    Binds *binds = gateway->binds;
+    Reconciliation *job = &binds->reconciliations[engine->sought];
+    *job = (Reconciliation){binds, engine};
+    return task_group_start(&binds->reconcilers, reconcile_engine, job);
 }
 
 static void refresh(Binds *binds, Engine *engine, const char *id) {

@@ -6,8 +6,11 @@
 int binds_open(Gateway *gateway);
 void binds_close(Gateway *gateway); /* in a task */
 void binds_reloaded(Gateway *gateway);
-/* In a task of its own, whenever an engine is found: reconciles with its containers. */
-void binds_engine_found(Gateway *gateway, Engine *engine);
+/* Starts to learn which of the engine's containers have binds. It does not wait. Returns 0 or
+ * negative errno. */
+int binds_engine_found(Gateway *gateway, Engine *engine);
+/* Waits until that is done. */
+void binds_await_reconciled(struct Binds *binds);
 /* Whether a guarded container runs. */
 bool binds_busy(const Gateway *gateway);
 /* Whether the container has lost a guard, and so must not run. */

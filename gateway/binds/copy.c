@@ -3,6 +3,7 @@
 #include "common/base/path.h"
 #include "gateway/archives/freeze.h"
 #include "gateway/archives/upload.h"
+#include "gateway/binds/binds.h"
 #include "gateway/binds/foreign.h"
 #include "gateway/binds/nested.h"
 #include "gateway/binds/targets.h"

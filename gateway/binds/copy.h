@@ -1,7 +1,8 @@
 /* Copies to and from containers. */
 #pragma once
 
-#include "gateway/binds/tracked.h"
+#include "gateway/relay/exchange.h"
+#include "policy/mounts/plan.h"
 
 /* The archive that holds the link at @socket's target; empty if that is too long. */
 Bytes copy_link_archive(Arena *arena, const Mount *socket);

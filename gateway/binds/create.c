@@ -2,12 +2,17 @@
 #include "common/base/path.h"
 #include "gateway/binds/asked.h"
 #include "gateway/binds/beneath.h"
+#include "gateway/binds/binds.h"
 #include "gateway/binds/copy.h"
 #include "gateway/binds/nested.h"
 #include "gateway/binds/placeholders.h"
 #include "gateway/binds/survey.h"
+#include "gateway/binds/tracked.h"
+#include "policy/fields/rules.h"
 #include "policy/flaws.h"
+#include "policy/mounts/label.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 

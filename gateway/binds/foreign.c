@@ -1,6 +1,9 @@
 #include "gateway/binds/foreign.h"
 
+#include "backends/pins/pins.h"
 #include "common/base/path.h"
+#include "gateway/sandbox/denials.h"
+#include "policy/mounts/label.h"
 
 #include <string.h>
 

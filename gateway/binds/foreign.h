@@ -1,7 +1,7 @@
 /* Containers that the gateway did not make, such as `shared` ones: their binds are not pinned. */
 #pragma once
 
-#include "gateway/binds/state.h"
+#include "gateway/relay/exchange.h"
 
 /* The label of the container in @inspect, if it is this project's. */
 const char *foreign_own_label(const Exchange *exchange, const Json *inspect);

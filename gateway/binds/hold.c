@@ -6,12 +6,14 @@
 #include "gateway/binds/placeholders.h"
 #include "gateway/binds/survey.h"
 #include "gateway/binds/tracked.h"
+#include "policy/mounts/label.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 Hold *hold_new(Binds *binds, Judge *judge, const char *label) {

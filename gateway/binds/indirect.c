@@ -1,8 +1,10 @@
 /* The requests that reach a container's mounts indirectly: through its pod, through a container
  * that depends on it, by attaching to it, or by waking it. */
 #include "common/base/url.h"
+#include "gateway/binds/binds.h"
 #include "gateway/binds/foreign.h"
 #include "gateway/binds/start.h"
+#include "gateway/binds/tracked.h"
 
 #include <string.h>
 

@@ -1,5 +1,6 @@
 #include "gateway/binds/mountinfo.h"
 
+#include "common/io/task.h"
 #include "common/system/files.h"
 
 #include <dirent.h>
@@ -59,8 +60,7 @@ static bool is_harmless(int error) {
            error == -EPERM;
 }
 
-bool mountinfo_of_sandboxes(Arena *arena, Strings *points) {
-    *points = (Strings){0};
+static bool read_sandboxes(Arena *arena, Strings *points) {
     DIR *processes = opendir("/proc");
     if (!processes)
         return errno == ENOENT;
@@ -76,4 +76,22 @@ bool mountinfo_of_sandboxes(Arena *arena, Strings *points) {
     }
     closedir(processes);
     return is_harmless(error) && !arena->failed;
+}
+
+typedef struct {
+    Arena *arena;
+    Strings *points;
+    bool complete;
+} ProcessWalk;
+
+static void walk_processes(void *data) {
+    ProcessWalk *walk = data;
+    walk->complete = read_sandboxes(walk->arena, walk->points);
+}
+
+bool mountinfo_of_sandboxes(Arena *arena, Strings *points) {
+    *points = (Strings){0};
+    ProcessWalk walk = {arena, points};
+    task_offload(walk_processes, &walk);
+    return walk.complete;
 }

@@ -13,6 +13,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -154,6 +155,7 @@ static void disown(Binds *binds, const char *path) {
 }
 
 int placeholders_make_source(Binds *binds, const Mount *bind) {
+    SCOPED(task_unlock) TaskLock *held = task_lock(&binds->placeholder_lock);
     const char *path = bind->path;
     if (!bind->read_only)
         disown(binds, path);
@@ -216,6 +218,7 @@ static int adopt(Binds *binds, const char *path) {
 }
 
 int placeholders_provide(Binds *binds, EngineKind kind, const Mount *mount) {
+    SCOPED(task_unlock) TaskLock *held = task_lock(&binds->placeholder_lock);
     int error = 0;
     bool known = binds->placeholder_engines & 1U << kind;
     binds->placeholder_engines |= 1U << kind;
@@ -281,6 +284,7 @@ static void release_later(void *data) {
 }
 
 void placeholders_release(Binds *binds) {
+    SCOPED(task_unlock) TaskLock *held = task_lock(&binds->placeholder_lock);
     for (EngineKind kind = 0; kind < ENGINE_KINDS; kind++)
         if ((binds->placeholder_engines & 1U << kind) && !binds->reconciled[kind])
             return;
@@ -293,6 +297,7 @@ void placeholders_release(Binds *binds) {
         if (!needed && !looked) {
             known = mountinfo_of_sandboxes(&arena, &sandboxed);
             looked = true;
+            needed = is_needed(binds, subject); /* a hold may have begun during that wait */
         }
         if (needed || !known || arena.failed || any_under(&sandboxed, subject)) {
             waiting |= !needed;

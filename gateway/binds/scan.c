@@ -1,6 +1,5 @@
 #include "gateway/binds/scan.h"
 
-#include "common/io/task.h"
 #include "common/system/files.h"
 #include "gateway/binds/beneath.h"
 #include "gateway/binds/changes.h"
@@ -12,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #ifdef __APPLE__

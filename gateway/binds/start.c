@@ -1,12 +1,13 @@
 #include "gateway/binds/start.h"
 
 #include "common/base/url.h"
+#include "gateway/binds/binds.h"
 #include "gateway/binds/foreign.h"
 #include "gateway/binds/nested.h"
 #include "gateway/binds/targets.h"
+#include "policy/mounts/label.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
     Exchange *exchange;

@@ -1,7 +1,7 @@
 /* Starts, restarts and inits of one container, each inside a hold. */
 #pragma once
 
-#include "gateway/binds/tracked.h"
+#include "gateway/relay/exchange.h"
 
 /* Whether the exchange's route ends so, as in "/restart". */
 bool start_is_route(const Exchange *exchange, const char *ending);

@@ -2,10 +2,15 @@
 #pragma once
 
 #include "backends/pins/pins.h"
-#include "gateway/binds/binds.h"
+#include "common/io/listener.h"
 #include "gateway/binds/scan.h"
 #include "gateway/binds/watch.h"
-#include "policy/mounts/label.h"
+#include "gateway/relay/exchange.h"
+
+typedef struct {
+    struct Binds *binds;
+    Engine *engine;
+} Reconciliation;
 
 typedef struct Binds {
     Gateway *gateway;
@@ -14,7 +19,9 @@ typedef struct Binds {
         *ledger;                  /* in the state directory */
     const char *nested_directory; /* in the runtime directory */
     bool used;                    /* by this project, in this run or an earlier one */
-    TaskLock reconciling;
+    Reconciliation reconciliations[ENGINE_KINDS];
+    TaskGroup reconcilers;
+    TaskLock reconciling; /* they take turns */
     bool reconciled[ENGINE_KINDS];
     Scanner *scanner;
     Watcher *watcher; /* from the first hold on */
@@ -22,6 +29,7 @@ typedef struct Binds {
     struct Tracked *tracked;
     struct Placeholder *placeholders; /* newest first */
     unsigned placeholder_engines;     /* a bit for each kind whose containers may need them */
+    TaskLock placeholder_lock;        /* their functions wait, for the keeper and for /proc */
     bool release_pending;
     Listener *nested[ENGINE_KINDS];
     Arena probed_arena;
@@ -30,6 +38,5 @@ typedef struct Binds {
 
 /* Makes the private files that mounts refer to. */
 bool binds_prepare(Binds *binds, Judge *judge);
-/* Waits until the containers of an earlier run are known. */
-void binds_await_reconciled(Binds *binds);
+
 Pinning binds_pinning(Exchange *exchange);

@@ -1,7 +1,10 @@
 #include "gateway/binds/survey.h"
 
+#include "backends/pins/pins.h"
 #include "common/base/path.h"
 #include "gateway/binds/beneath.h"
+#include "gateway/binds/scan.h"
+#include "gateway/binds/state.h" /* keep */
 
 #include <limits.h>
 #include <stdlib.h>

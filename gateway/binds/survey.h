@@ -1,7 +1,8 @@
 /* Gathers the facts about the host's files that a plan is made from. It changes nothing. */
 #pragma once
 
-#include "gateway/binds/state.h"
+#include "gateway/binds/sensitive.h"
+#include "gateway/relay/exchange.h"
 
 /* Resolves the links in bind->source, and judges where that leads. */
 bool survey_source(Exchange *exchange, const Sensitive *sensitive, Mount *bind);

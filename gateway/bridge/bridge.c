@@ -61,6 +61,8 @@ static void store_ports(const Gateway *gateway, const Ports *ports) {
 
 static void send_ports(void *data) {
     Sandbox *sandbox = data;
+    if (!sandbox->link)
+        return;
     Link *link = link_ref(sandbox->link);
     char storage[2 * FRAME_PORTS_MAX];
     link_send(link, &(Frame){.type = FRAME_PORTS,
@@ -125,7 +127,6 @@ static void on_change(void *data) {
 static void watch(void *data) {
     Source *source = data;
     Gateway *gateway = source->bridge->gateway;
-    source->watched = true;
     if (engine_ready(source->engine))
         published_watch(source->engine, &gateway->project, &source->published, on_change, source);
     source->published.ports.count = 0;
@@ -136,7 +137,7 @@ static void watch(void *data) {
 static void watch_engines(Bridge *bridge) {
     for (size_t kind = 0; kind < ENGINE_KINDS; kind++)
         if (bridge->gateway->serves[kind] && !bridge->sources[kind].watched)
-            (void)task_start(watch, &bridge->sources[kind]);
+            bridge->sources[kind].watched = task_start(watch, &bridge->sources[kind]) == 0;
 }
 
 /* Asks the engine again, since another program may have the port of a container that has ended. */

@@ -1,6 +1,5 @@
 /* `container-gateway bridge`: runs before each shell command, so it is quick and silent. */
 #include "gateway/commands/command.h"
-
 #include "common/base/path.h"
 #include "common/system/files.h"
 #include "gateway/bridge/inside.h"

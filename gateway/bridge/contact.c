@@ -69,7 +69,7 @@ int contact_read_secret(Contact *contact, const char *directory) {
                           O_NOFOLLOW, 2 * sizeof contact->secret, &hex);
     if (error)
         return error;
-    return contact_parse_secret(contact, hex.data) ? 0 : -EINVAL;
+    return !hex.length ? -ENODATA : contact_parse_secret(contact, hex.data) ? 0 : -EINVAL;
 }
 
 /* A hook and the daemon may both come here, and the first one's stays. They take no lock, since the
@@ -91,8 +91,12 @@ static int make_secret(Contact *contact, const char *directory) {
 
 int contact_keep_secret(Contact *contact, const char *directory) {
     int error = contact_read_secret(contact, directory);
-    if (error != -ENOENT)
+    if (error != -ENOENT && error != -ENODATA)
         return error;
+    /* A power cut has left the file empty. */
+    SCOPED(arena_deinit) Arena arena = {0};
+    if (error == -ENODATA)
+        unlink(path_join(&arena, directory, CONTACT_SECRET_FILE));
     error = make_secret(contact, directory);
     return error ? error : contact_read_secret(contact, directory);
 }

@@ -1,6 +1,7 @@
 #include "gateway/bridge/entrance.h"
 
 #include "common/io/tcp.h"
+#include "gateway/bridge/handshake.h"
 
 #include <errno.h>
 #include <string.h>
@@ -28,12 +29,12 @@ static Visitor **take_place(Entrance *entrance) {
     return oldest;
 }
 
-static Visitor *find_other_lane(const Entrance *entrance, const Greeting *greeting) {
+static Visitor **find_other_lane(Entrance *entrance, const Greeting *greeting) {
     for (size_t i = 0; i < ENTRANCE_WAITING_MAX; i++) {
         Visitor *other = entrance->waiting[i];
         if (other && other->proven && other->greeting.lane != greeting->lane &&
             memcmp(other->greeting.link, greeting->link, sizeof greeting->link) == 0)
-            return other;
+            return &entrance->waiting[i];
     }
     return NULL;
 }
@@ -44,7 +45,8 @@ static void visit(void *data) {
     Visitor **place = take_place(entrance);
     *place = &visitor;
     bool proven = handshake_answer(visitor.socket, &entrance->contact, &visitor.greeting);
-    Visitor *other = proven ? find_other_lane(entrance, &visitor.greeting) : NULL;
+    Visitor **other_place = proven ? find_other_lane(entrance, &visitor.greeting) : NULL;
+    Visitor *other = other_place ? *other_place : NULL;
     if (proven && !other) {
         visitor.proven = task_current();
         task_wait(HANDSHAKE_TIMEOUT);
@@ -59,6 +61,7 @@ static void visit(void *data) {
     lanes[visitor.greeting.lane] = visitor.socket;
     lanes[other->greeting.lane] = other->socket;
     other->socket = NULL;
+    *other_place = NULL;
     task_wake(other->proven);
     entrance->admit(lanes[LANE_TO_GATEWAY], lanes[LANE_TO_SANDBOX], entrance->data);
 }
@@ -67,7 +70,7 @@ static void on_connection(Socket *socket, void *data) {
     Entrance *entrance = data;
     tcp_hurry(socket);
     Visitor visitor = {.entrance = entrance, .socket = socket, .arrival = entrance->arrivals++};
-    if (task_start(visit, &visitor) < 0)
+    if (task_start_with_copy(visit, &visitor, sizeof visitor) < 0)
         socket_close(socket);
 }
 

@@ -2,7 +2,8 @@
  * the secret, and bounds what all others can hold. */
 #pragma once
 
-#include "gateway/bridge/handshake.h"
+#include "common/io/listener.h"
+#include "gateway/bridge/contact.h"
 
 enum {
     ENTRANCE_WAITING_MAX = 64

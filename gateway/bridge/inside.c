@@ -21,8 +21,7 @@ typedef struct {
 
 static void confirm(void *data) {
     Confirmation confirmation = *(Confirmation *)data;
-    link_send(link_ref(confirmation.link),
-              &(Frame){.type = FRAME_MIRRORED, .value = confirmation.serial});
+    link_send(confirmation.link, &(Frame){.type = FRAME_MIRRORED, .value = confirmation.serial});
     link_unref(confirmation.link);
 }
 
@@ -33,7 +32,8 @@ static bool notice(Link *link, const Frame *frame, void *data) {
         return false;
     inside_mirror(inside, &ports);
     file_close(&inside->ready);
-    return task_start(confirm, &(Confirmation){link, frame->value}) == 0;
+    Confirmation confirmation = {link, frame->value};
+    return task_start_with_copy(confirm, &confirmation, sizeof confirmation) == 0 && link_ref(link);
 }
 
 /* Mirrors that lead nowhere would only keep their ports from the sandbox's own programs. */
@@ -87,7 +87,7 @@ static void carry(void *data) {
 
 static void on_connection(Socket *socket, void *data) {
     tcp_hurry(socket);
-    if (task_start(carry, &(Client){*(Entry *)data, socket}) < 0)
+    if (task_start_with_copy(carry, &(Client){*(Entry *)data, socket}, sizeof(Client)) < 0)
         socket_close(socket);
 }
 

@@ -2,9 +2,10 @@
  * ports, and carries each connection over a link to the gateway. */
 #pragma once
 
+#include "common/io/listener.h"
+#include "common/io/sync.h"
 #include "gateway/bridge/link.h"
 #include "gateway/bridge/passage.h"
-#include "policy/judge.h"
 
 typedef struct Inside Inside;
 

@@ -1,5 +1,7 @@
 #include "gateway/bridge/link.h"
 
+#include "common/io/sync.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +11,7 @@ typedef struct {
     size_t length, capacity;
 } Queue;
 
-typedef struct Stream {
+typedef struct LinkStream {
     Link *link;
     Frame opening;
     Socket *socket; /* NULL until it is dialled */
@@ -21,14 +23,14 @@ typedef struct Stream {
     bool starved, delivering;
     bool read_ended, write_ended; /* of the socket */
     bool peer_ended, peer_closed;
-    struct Stream *next;
-} Stream;
+    struct LinkStream *next;
+} LinkStream;
 
 struct Link {
     Socket *in, *out;
     LinkOwner owner;
     TaskLock sending;
-    Stream *streams;
+    LinkStream *streams;
     size_t stream_count;
     uint32_t last_stream;
     unsigned references;
@@ -74,29 +76,29 @@ void link_send(Link *link, const Frame *frame) {
         link_cut(link);
 }
 
-static void stream_send(Stream *stream, FrameType type, size_t value, Bytes payload) {
+static void stream_send(LinkStream *stream, FrameType type, size_t value, Bytes payload) {
     link_send(stream->link, &(Frame){type, stream->opening.stream, (uint32_t)value, payload});
 }
 
 /* It starts with one task counted: its maker's. */
-static Stream *stream_new(Link *link, const Frame *opening) {
-    Stream *stream = link->stream_count < LINK_STREAMS_MAX ? malloc(sizeof *stream) : NULL;
+static LinkStream *stream_new(Link *link, const Frame *opening) {
+    LinkStream *stream = link->stream_count < LINK_STREAMS_MAX ? malloc(sizeof *stream) : NULL;
     if (!stream)
         return NULL;
-    *stream = (Stream){.link = link_ref(link),
-                       .opening = *opening,
-                       .credit = FRAME_WINDOW,
-                       .allowed = FRAME_WINDOW,
-                       .tasks = 1,
-                       .next = link->streams};
+    *stream = (LinkStream){.link = link_ref(link),
+                           .opening = *opening,
+                           .credit = FRAME_WINDOW,
+                           .allowed = FRAME_WINDOW,
+                           .tasks = 1,
+                           .next = link->streams};
     link->streams = stream;
     link->stream_count++;
     return stream;
 }
 
-static void stream_free(Stream *stream) {
+static void stream_free(LinkStream *stream) {
     Link *link = stream->link;
-    Stream **place = &link->streams;
+    LinkStream **place = &link->streams;
     while (*place != stream)
         place = &(*place)->next;
     *place = stream->next;
@@ -108,7 +110,7 @@ static void stream_free(Stream *stream) {
 }
 
 /* The last task to leave a stream that is done in both directions frees it. */
-static void stream_leave(Stream *stream) {
+static void stream_leave(LinkStream *stream) {
     bool done = (stream->read_ended || stream->peer_closed) && stream->write_ended;
     if (stream->tasks == 1 && done && !stream->peer_ended) {
         stream->peer_ended = true;
@@ -118,15 +120,24 @@ static void stream_leave(Stream *stream) {
         stream_free(stream);
 }
 
-static void stream_start(Stream *stream, TaskBody *body) {
-    if (task_start(body, stream) < 0)
+/* @body ends with stream_leave. */
+static void stream_start(LinkStream *stream, TaskBody *body) {
+    if (task_start(body, stream) == 0)
+        stream->tasks++;
+    else
         link_cut(stream->link);
+}
+
+static void pump(void *data);
+
+static void start_pumping(void *data) {
+    ((LinkStream *)data)->tasks++;
+    pump(data);
 }
 
 /* From the socket to the peer, until it has to wait for input or for credit. */
 static void pump(void *data) {
-    Stream *stream = data;
-    stream->tasks++;
+    LinkStream *stream = data;
     while (!stream->peer_closed && !stream->link->cut) {
         Bytes input = socket_input(stream->socket);
         if (input.length && !stream->credit) {
@@ -143,7 +154,7 @@ static void pump(void *data) {
         }
         ssize_t count = socket_fill(stream->socket, WAIT_NEVER);
         if (count == -ETIMEDOUT) {
-            socket_park(stream->socket, pump, stream);
+            socket_park(stream->socket, start_pumping, stream);
             break;
         }
         if (count <= 0) {
@@ -157,9 +168,7 @@ static void pump(void *data) {
 
 /* From the queue to the socket. The link's reader never waits for one slow stream. */
 static void deliver(void *data) {
-    Stream *stream = data;
-    stream->tasks++;
-    stream->delivering = true;
+    LinkStream *stream = data;
     while (stream->queue.length && !stream->write_ended) {
         Queue queue = stream->queue;
         stream->queue = (Queue){0};
@@ -182,23 +191,24 @@ static void deliver(void *data) {
 }
 
 static void dial(void *data) {
-    Stream *stream = data;
+    LinkStream *stream = data;
     const LinkOwner *owner = &stream->link->owner;
-    stream->tasks++;
     stream->socket = owner->dial(&stream->opening, owner->data);
     if (!stream->socket) {
         stream->read_ended = stream->write_ended = stream->peer_ended = true;
         stream_send(stream, FRAME_CLOSE, 0, (Bytes){0});
     } else if (!stream->link->cut) {
-        socket_park(stream->socket, pump, stream);
+        socket_park(stream->socket, start_pumping, stream);
+        stream->delivering = true;
         deliver(stream);
+        return;
     }
     stream_leave(stream);
 }
 
 void link_open(Link *link, FrameType type, uint32_t value, Socket *socket) {
     Frame opening = {.type = type, .stream = ++link->last_stream, .value = value};
-    Stream *stream = stream_new(link, &opening);
+    LinkStream *stream = stream_new(link, &opening);
     if (!stream) {
         socket_close(socket);
         return;
@@ -206,7 +216,6 @@ void link_open(Link *link, FrameType type, uint32_t value, Socket *socket) {
     stream->socket = socket;
     link_send(link, &opening);
     pump(stream);
-    stream_leave(stream);
 }
 
 static bool queue_add(Queue *queue, Bytes bytes) {
@@ -224,8 +233,7 @@ static bool queue_add(Queue *queue, Bytes bytes) {
     return true;
 }
 
-/* The task that it starts last may free @stream. */
-static bool stream_take(Stream *stream, const Frame *frame) {
+static bool stream_take(LinkStream *stream, const Frame *frame) {
     if (frame->type == FRAME_CREDIT) {
         if (frame->value > FRAME_WINDOW - stream->credit)
             return false;
@@ -243,13 +251,15 @@ static bool stream_take(Stream *stream, const Frame *frame) {
         return false;
     stream->peer_ended |= frame->type != FRAME_DATA;
     stream->peer_closed |= frame->type == FRAME_CLOSE;
-    if (stream->socket && !stream->delivering)
+    if (stream->socket && !stream->delivering) {
+        stream->delivering = true;
         stream_start(stream, deliver);
+    }
     return true;
 }
 
 static void take_opening(Link *link, const Frame *frame) {
-    Stream *stream = stream_new(link, frame);
+    LinkStream *stream = stream_new(link, frame);
     if (!stream) {
         link_send(link, &(Frame){.type = FRAME_CLOSE, .stream = frame->stream});
         return;
@@ -261,7 +271,7 @@ static void take_opening(Link *link, const Frame *frame) {
 static bool take(Link *link, const Frame *frame) {
     if (frame->type == FRAME_PORTS || frame->type == FRAME_MIRRORED)
         return link->owner.notice(link, frame, link->owner.data);
-    Stream *stream = link->streams;
+    LinkStream *stream = link->streams;
     while (stream && stream->opening.stream != frame->stream)
         stream = stream->next;
     if (frame->type == FRAME_OPEN_API || frame->type == FRAME_OPEN_PORT) {
@@ -283,7 +293,7 @@ static void drain_answers(void *data) {
 }
 
 static void cut_streams(Link *link) {
-    for (Stream *stream = link->streams, *next; stream; stream = next) {
+    for (LinkStream *stream = link->streams, *next; stream; stream = next) {
         next = stream->next;
         if (!stream->tasks)
             stream_free(stream);

@@ -2,6 +2,7 @@
 
 #include "common/http/reader.h"
 #include "common/http/writer.h"
+#include "common/io/sync.h"
 
 #include <errno.h>
 #include <string.h>
@@ -14,9 +15,8 @@ typedef struct {
     const Passage *passage;
     const Greeting *greeting;
     Socket *socket;
-    int status; /* the proxy's, or negative errno; 0 while it is under way */
+    int status; /* the proxy's, or negative errno */
     bool proven;
-    Task *waiter;
 } Attempt;
 
 static void open_lane(void *data) {
@@ -26,7 +26,6 @@ static void open_lane(void *data) {
     attempt->proven =
         status == 200 && handshake_greet(attempt->socket, &passage->contact, attempt->greeting);
     attempt->status = status;
-    task_wake(attempt->waiter);
 }
 
 static const char *explain(Arena *arena, const Passage *passage, int status) {
@@ -58,12 +57,11 @@ const char *passage_open(Arena *arena, const Passage *passage, Socket *lanes[LAN
         return "there is no source of random numbers";
     Attempt first = {.passage = passage, .greeting = &greetings[0]};
     Attempt second = {.passage = passage, .greeting = &greetings[1]};
-    if (task_start(open_lane, &first) < 0)
+    TaskGroup other_lane = {0};
+    if (task_group_start(&other_lane, open_lane, &first) < 0)
         first.status = -ENOMEM;
     open_lane(&second);
-    first.waiter = task_current();
-    if (!first.status)
-        task_wait(WAIT_FOREVER);
+    task_group_wait(&other_lane);
     if (first.proven && second.proven) {
         lanes[0] = first.socket;
         lanes[1] = second.socket;

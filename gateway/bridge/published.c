@@ -1,6 +1,5 @@
 #include "gateway/bridge/published.h"
 
-#include "backends/engine/call.h"
 #include "common/base/url.h"
 #include "gateway/bridge/contact.h"
 #include "gateway/objects/ownership.h"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "backends/engine/engine.h"
-#include "common/base/json.h"
 #include "gateway/bridge/frame.h"
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "gateway/buildkit/build.h"
 
+#include "common/http2/stream.h"
 #include "gateway/images/images.h"
 #include "gateway/objects/egress.h"
 #include "policy/buildkit/bases.h"
@@ -8,6 +9,7 @@
 #include "policy/buildkit/replies.h"
 
 #include <string.h>
+#include <time.h>
 
 static bool list_stored_images(Exchange *exchange, Strings *names) {
     static const char *const kinds[] = {"RepoTags", "RepoDigests"};
@@ -21,78 +23,79 @@ static bool list_stored_images(Exchange *exchange, Strings *names) {
     return true;
 }
 
-bool build_gather_facts(Errand *errand) {
-    Exchange *exchange = &errand->exchange;
-    Rpc *rpc = &errand->rpc;
+bool build_gather_facts(GrpcCall *call) {
+    Exchange *exchange = &call->exchange;
+    Rpc *rpc = &call->rpc;
     if (rpc->method->runs_frontend && !egress_variables(exchange, &rpc->proxy))
         return false;
     return rpc->method->kind != RPC_BUILD || !bases_are_restricted(exchange->judge.policy) ||
            list_stored_images(exchange, &rpc->stored_images);
 }
 
-static bool is_build(const Errand *errand) {
-    return errand->rpc.method->kind == RPC_BUILD;
+static bool is_build(const GrpcCall *call) {
+    return call->rpc.method->kind == RPC_BUILD;
 }
 
-static bool follows_build(const Errand *errand) {
-    return errand->rpc.method->kind == RPC_PROGRESS || errand->rpc.method->within_build;
+static bool follows_build(const GrpcCall *call) {
+    return call->rpc.method->kind == RPC_PROGRESS || call->rpc.method->within_build;
 }
 
-static Errand *find_unsettled(const Link *link, const char *build, bool (*wanted)(const Errand *)) {
-    Errand *errand = link->errands;
-    while (errand && (errand->settled || !text_equals(errand->rpc.build, build) || !wanted(errand)))
-        errand = errand->next;
-    return errand;
+static GrpcCall *find_unsettled(const GrpcProxy *proxy, const char *build,
+                                bool (*wanted)(const GrpcCall *)) {
+    GrpcCall *call = proxy->calls;
+    while (call && (call->settled || !text_equals(call->rpc.build, build) || !wanted(call)))
+        call = call->next;
+    return call;
 }
 
-static uint64_t *find_refusal(Link *link, const char *build) {
+static uint64_t *find_refusal(GrpcProxy *proxy, const char *build) {
     for (size_t i = 0; i < REFUSALS_KEPT; i++)
-        if (link->refused[i] == text_hash(build))
-            return &link->refused[i];
+        if (proxy->refused[i] == text_hash(build))
+            return &proxy->refused[i];
     return NULL;
 }
 
-bool build_was_refused(const Errand *errand) {
-    return follows_build(errand) && find_refusal(errand->link, errand->rpc.build);
+bool build_was_refused(const GrpcCall *call) {
+    return follows_build(call) && find_refusal(call->proxy, call->rpc.build);
 }
 
-void build_settle(Errand *errand, const Strings *notes) {
-    Link *link = errand->link;
-    const char *build = errand->rpc.build;
-    if (!build || !is_build(errand) || errand->settled)
+void build_settle(GrpcCall *call, const Strings *notes) {
+    GrpcProxy *proxy = call->proxy;
+    const char *build = call->rpc.build;
+    if (!build || !is_build(call) || call->settled)
         return;
-    errand->settled = true;
+    call->settled = true;
     /* A client reports a refusal only once its other calls have ended, and the engine makes them
      * wait seconds for a build that it has not heard of. */
-    bool refused = !errand->engine;
-    if (refused && !find_refusal(link, build))
-        link->refused[link->refusals++ % REFUSALS_KEPT] = text_hash(build);
-    for (Errand *follower; (follower = find_unsettled(link, build, follows_build));) {
+    bool refused = !call->engine;
+    if (refused && !find_refusal(proxy, build))
+        proxy->refused[proxy->refusals++ % REFUSALS_KEPT] = text_hash(build);
+    for (GrpcCall *follower; (follower = find_unsettled(proxy, build, follows_build));) {
         Arena *arena = follower->exchange.arena;
         for (size_t i = 0; notes && i < notes->count; i++)
             strings_add(arena, &follower->notes, arena_copy(arena, notes->items[i]));
         follower->settled = true;
         if (refused && follower->engine)
-            stream_cancel(follower->engine);
+            http2_stream_cancel(follower->engine);
         else
-            stream_wake(follower->client);
+            http2_stream_wake(follower->client);
     }
 }
 
-bool build_serve_progress(Errand *errand) {
-    const char *build = errand->rpc.build;
-    bool relayed = errand_forward(errand) && errand_pass_reply(errand);
-    while (relayed && !errand->client->closed && find_unsettled(errand->link, build, is_build))
-        stream_wait(errand->client);
-    if (build_was_refused(errand))
-        return errand_succeed(errand, bytes_of(""));
-    for (size_t i = 0; relayed && i < errand->notes.count; i++) {
+bool build_serve_progress(GrpcCall *call) {
+    const char *build = call->rpc.build;
+    bool relayed = grpc_forward(call) && grpc_pass_reply(call);
+    while (relayed && !call->client->closed && find_unsettled(call->proxy, build, is_build))
+        http2_stream_wait(call->client);
+    if (build_was_refused(call))
+        return grpc_succeed(call, bytes_of(""));
+    for (size_t i = 0; relayed && i < call->notes.count; i++) {
         struct timespec now;
         clock_gettime(CLOCK_REALTIME, &now);
-        relayed = errand_write(errand, replies_progress_note(errand->exchange.arena, build,
-                                                             errand->notes.items[i], now));
+        relayed = grpc_write(
+            call, replies_progress_note(call->exchange.arena, build, call->notes.items[i], now));
     }
-    return relayed && errand_pass_ending(errand);
+    return relayed && grpc_pass_ending(call);
 }
 
 static bool may_tag(Exchange *exchange, const Strings *tags) {
@@ -102,15 +105,15 @@ static bool may_tag(Exchange *exchange, const Strings *tags) {
     return true;
 }
 
-static bool set_tags(Errand *errand, Bytes reply, Bytes *frame, Strings *notes) {
-    Exchange *exchange = &errand->exchange;
-    const Rpc *rpc = &errand->rpc;
+static bool set_tags(GrpcCall *call, Bytes reply, Bytes *frame, Strings *notes) {
+    Exchange *exchange = &call->exchange;
+    const Rpc *rpc = &call->rpc;
     for (size_t i = 0; i < rpc->tags_by_engine.count; i++)
         images_record_tag(exchange->gateway, exchange->engine, rpc->tags_by_engine.items[i]);
     const char *image = replies_name_image(exchange->arena, reply, &rpc->tags, frame);
     if (!frame->length)
         return judge_fail(&exchange->judge, 502, "the engine's reply to a build is unreadable");
-    errand_renew_policy(errand);
+    grpc_renew_policy(call);
     if (rpc->stores_image &&
         !images_adopt(exchange->gateway, exchange->engine, &exchange->judge, image, &rpc->tags))
         return false;
@@ -120,28 +123,28 @@ static bool set_tags(Errand *errand, Bytes reply, Bytes *frame, Strings *notes) 
     return true;
 }
 
-static void audit_build(const Errand *errand, bool built) {
-    Arena *arena = errand->exchange.arena;
-    const Rpc *rpc = &errand->rpc;
+static void audit_build(const GrpcCall *call, bool built) {
+    Arena *arena = call->exchange.arena;
+    const Rpc *rpc = &call->rpc;
     Text detail = {.arena = arena};
     text_add_format(&detail, "build %s %s",
-                    names_build_for_client(arena, errand->exchange.judge.project, rpc->build),
-                    built                    ? "succeeded"
-                    : errand->client->closed ? "was cancelled"
-                                             : "failed");
+                    names_build_for_client(arena, call->exchange.judge.project, rpc->build),
+                    built                  ? "succeeded"
+                    : call->client->closed ? "was cancelled"
+                                           : "failed");
     for (size_t i = 0; built && i < rpc->tags.count; i++)
         text_add_format(&detail, ", named %s", rpc->tags.items[i]);
     for (size_t i = 0; built && i < rpc->tags_by_engine.count; i++)
         text_add_format(&detail, ", named %s", rpc->tags_by_engine.items[i]);
-    errand_audit(errand, (AuditEntry){.event = AUDIT_CHANGE,
-                                      .status = built ? 200 : 500,
-                                      .detail = text_string(&detail)});
+    grpc_audit(call, (AuditEntry){.event = AUDIT_CHANGE,
+                                  .status = built ? 200 : 500,
+                                  .detail = text_string(&detail)});
 }
 
-static bool pass_failure(Errand *errand) {
-    Arena *arena = errand->exchange.arena;
-    const EngineTraits *engine = errand->exchange.judge.engine;
-    const char *error = errand_ending(errand, "grpc-message");
+static bool pass_failure(GrpcCall *call) {
+    Arena *arena = call->exchange.arena;
+    const EngineTraits *engine = call->exchange.judge.engine;
+    const char *error = grpc_ending(call, "grpc-message");
     Strings notes = {0};
     if (!frontend_images_are_confined(engine) && error && strstr(error, "parse error"))
         strings_add(arena, &notes,
@@ -149,44 +152,43 @@ static bool pass_failure(Errand *errand) {
                                  "container-gateway: on Docker %s a `# syntax=` line is not "
                                  "followed; newer Dockerfile syntax needs Docker 25.0.2 or later",
                                  engine->version_text));
-    if (bases_are_restricted(errand->exchange.judge.policy) && error &&
-        strstr(error, BASES_DENIED)) {
+    if (bases_are_restricted(call->exchange.judge.policy) && error && strstr(error, BASES_DENIED)) {
         Judge refusal = {.arena = arena};
         judge_refuse(&refusal, RULE_IMAGE_PULL,
                      "the build needs an image that images.pull does not list; use one that it "
                      "lists, or ask the user to add it");
-        errand_audit(errand, (AuditEntry){.event = AUDIT_DENIED,
-                                          .rule = RULE_IMAGE_PULL,
-                                          .status = 403,
-                                          .detail = refusal.verdict.detail});
+        grpc_audit(call, (AuditEntry){.event = AUDIT_DENIED,
+                                      .rule = RULE_IMAGE_PULL,
+                                      .status = 403,
+                                      .detail = refusal.verdict.detail});
         strings_add(arena, &notes, judge_message(&refusal));
     }
-    build_settle(errand, &notes);
-    return errand_pass_ending(errand);
+    build_settle(call, &notes);
+    return grpc_pass_ending(call);
 }
 
-bool build_serve(Errand *errand) {
-    Exchange *exchange = &errand->exchange;
-    const Rpc *rpc = &errand->rpc;
+bool build_serve(GrpcCall *call) {
+    Exchange *exchange = &call->exchange;
+    const Rpc *rpc = &call->rpc;
     if (!may_tag(exchange, &rpc->tags) || !may_tag(exchange, &rpc->tags_by_engine))
         return false;
-    uint64_t *earlier_refusal = find_refusal(errand->link, rpc->build);
+    uint64_t *earlier_refusal = find_refusal(call->proxy, rpc->build);
     if (earlier_refusal)
         *earlier_refusal = 0;
-    errand_audit(errand, (AuditEntry){.event = AUDIT_FORWARD});
+    grpc_audit(call, (AuditEntry){.event = AUDIT_FORWARD});
     Bytes reply = {0}, extra, frame = {0};
-    int more = errand_forward(errand) ? errand_read_reply(errand, exchange->arena, &reply) : -1;
+    int more = grpc_forward(call) ? grpc_read_reply(call, exchange->arena, &reply) : -1;
     if (more > 0)
-        more = errand_read_reply(errand, exchange->arena, &extra);
+        more = grpc_read_reply(call, exchange->arena, &extra);
     if (more > 0)
         judge_fail(&exchange->judge, 502, "the engine answered a build twice");
-    if (more || !text_equals(errand_ending(errand, "grpc-status"), "0")) {
-        audit_build(errand, false);
-        return !more && pass_failure(errand);
+    if (more || !text_equals(grpc_ending(call, "grpc-status"), "0")) {
+        audit_build(call, false);
+        return !more && pass_failure(call);
     }
     Strings notes = {0};
-    bool named = set_tags(errand, reply, &frame, &notes);
-    audit_build(errand, named);
-    build_settle(errand, &notes);
-    return named && errand_succeed(errand, frame);
+    bool named = set_tags(call, reply, &frame, &notes);
+    audit_build(call, named);
+    build_settle(call, &notes);
+    return named && grpc_succeed(call, frame);
 }

@@ -1,6 +1,6 @@
 #include "gateway/buildkit/buildkit.h"
 
-#include "gateway/buildkit/errand.h"
+#include "gateway/buildkit/grpc.h"
 #include "policy/buildkit/names.h"
 
 #include <errno.h>
@@ -18,28 +18,27 @@ static bool has_buildkit(Exchange *exchange) {
 }
 
 static void read_engine(void *data) {
-    Link *link = data;
-    channel_run(&link->engine);
-    /* By now each call under way has told the client why. */
-    socket_abort(link->client.socket);
-    link_leave(link);
+    GrpcProxy *proxy = data;
+    http2_run(&proxy->engine);
+    /* Lets each call under way tell the client why it failed. */
+    task_sleep(0);
+    socket_abort(proxy->client.socket);
 }
 
 bool buildkit_grpc(Exchange *exchange) {
     Socket *client = NULL, *engine = NULL;
     if (!has_buildkit(exchange) || !exchange_upgrade(exchange, "h2c", &client, &engine))
         return false;
-    Link link = {.exchange = exchange, .tasks = 1};
-    if (channel_init(&link.client, client, errand_start, &link) &&
-        channel_init(&link.engine, engine, NULL, &link) && task_start(read_engine, &link) == 0) {
-        channel_run(&link.client);
+    GrpcProxy proxy = {.exchange = exchange};
+    if (http2_init(&proxy.client, client, grpc_start, &proxy) &&
+        http2_init(&proxy.engine, engine, NULL, &proxy) &&
+        task_group_start(&proxy.tasks, read_engine, &proxy) == 0) {
+        http2_run(&proxy.client);
         socket_abort(engine);
-        link.closer = task_current();
-        while (link.tasks)
-            task_wait(WAIT_FOREVER);
+        task_group_wait(&proxy.tasks);
     }
-    channel_deinit(&link.client);
-    channel_deinit(&link.engine);
+    http2_deinit(&proxy.client);
+    http2_deinit(&proxy.engine);
     return true;
 }
 

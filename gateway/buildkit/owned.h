@@ -2,19 +2,17 @@
  * that its history mentions. Each list forgets its oldest entry when it is full. */
 #pragma once
 
-#include "common/io/task.h"
+#include "common/io/sync.h"
 
 enum {
     OWNED_MAX = 1024,
     OWNED_NAME_SIZE = 72 /* "sha256:", 64 digits and NUL */
 };
 
-typedef struct OwnedWaiter OwnedWaiter;
-
 /* Zeroed is empty. */
 typedef struct {
     size_t added;
-    OwnedWaiter *waiters;
+    TaskSignal grown;
     char names[OWNED_MAX][OWNED_NAME_SIZE];
 } Owned;
 

@@ -1,7 +1,8 @@
 /* The engine gets such a session as POST /session. There it declines an ID that is in use, while
- * the gRPC call would put this session in the place of another's. */
+ * the gRPC upgrade would put this session in the place of another's. */
 #include "gateway/buildkit/session.h"
 
+#include "common/http2/stream.h"
 #include "policy/buildkit/wire.pb-c.h"
 
 enum {
@@ -9,29 +10,27 @@ enum {
 };
 
 typedef struct {
-    Errand *errand;
+    GrpcCall *call;
     Socket *engine;
-    Task *joiner;
-    bool done;
 } Session;
 
-static Socket *open_upstream(Errand *errand) {
-    Exchange *exchange = &errand->exchange;
+static Socket *open_upstream(GrpcCall *call) {
+    Exchange *exchange = &call->exchange;
     Arena *arena = exchange->arena;
-    SCOPED(call_close) Call call = {0};
+    SCOPED(call_close) Call upgrade = {0};
     Reply reply = {0};
     int error =
-        call_open(&call, exchange->engine, arena,
+        call_open(&upgrade, exchange->engine, arena,
                   &(EngineRequest){.method = "POST",
                                    .target = engine_target(exchange->engine, arena, "/session"),
-                                   .headers = &errand->rpc.headers,
+                                   .headers = &call->rpc.headers,
                                    .upgrade = "h2c"});
     if (!error)
-        error = call_read_head(&call, arena, &reply);
+        error = call_read_head(&upgrade, arena, &reply);
     if (!error && reply.status == 101)
-        return call_detach(&call);
+        return call_detach(&upgrade);
     if (!error)
-        error = call_read_rest(&call, arena, &reply);
+        error = call_read_rest(&upgrade, arena, &reply);
     if (error)
         exchange_engine_failed(exchange, error);
     else
@@ -49,7 +48,7 @@ static bool pass_to_client(Session *session) {
     piece.data = (ProtobufCBinaryData){input.length, (uint8_t *)input.data};
     Bytes frame = input.length ? frame_encode(&arena, &piece.base) : input;
     socket_consume(session->engine, input.length);
-    return !arena.failed && errand_write(session->errand, frame);
+    return !arena.failed && grpc_write(session->call, frame);
 }
 
 static void carry_to_client(void *data) {
@@ -58,10 +57,8 @@ static void carry_to_client(void *data) {
     while (count > 0 && pass_to_client(session))
         count = socket_fill(session->engine, WAIT_FOREVER);
     if (count == 0)
-        errand_succeed(session->errand, bytes_of(""));
-    stream_cancel(session->errand->client);
-    session->done = true;
-    task_wake(session->joiner);
+        grpc_succeed(session->call, bytes_of(""));
+    http2_stream_cancel(session->call->client);
 }
 
 /* Whether the client ended it in good order. */
@@ -69,10 +66,10 @@ static bool carry_to_engine(Session *session) {
     for (;;) {
         SCOPED(arena_deinit) Arena arena = {0};
         Bytes message;
-        int more = errand_read_request(session->errand, &arena, &message);
+        int more = grpc_read_request(session->call, &arena, &message);
         if (more <= 0)
             return more == 0;
-        const Wire__Piece *piece = message_decode(&session->errand->exchange.judge, &arena,
+        const Wire__Piece *piece = message_decode(&session->call->exchange.judge, &arena,
                                                   &wire__piece__descriptor, message);
         if (!piece ||
             socket_write(session->engine, &(Bytes){(const char *)piece->data.data, piece->data.len},
@@ -81,24 +78,23 @@ static bool carry_to_engine(Session *session) {
     }
 }
 
-bool session_serve(Errand *errand) {
-    Session session = {.errand = errand, .engine = open_upstream(errand)};
+bool session_serve(GrpcCall *call) {
+    Session session = {.call = call, .engine = open_upstream(call)};
     if (!session.engine)
         return false;
-    owned_add(&errand->exchange.gateway->builds->sessions, errand->rpc.session);
-    stream_widen(errand->client, SESSION_WINDOW);
-    if (task_start(carry_to_client, &session) == 0) {
+    owned_add(&call->exchange.gateway->builds->sessions, call->rpc.session);
+    http2_stream_widen(call->client, SESSION_WINDOW);
+    TaskGroup carrier = {0};
+    if (task_group_start(&carrier, carry_to_client, &session) == 0) {
         if (carry_to_engine(&session)) {
             socket_end(session.engine);
-            while (!errand->client->closed)
-                stream_wait(errand->client);
+            while (!call->client->closed)
+                http2_stream_wait(call->client);
         }
         socket_abort(session.engine);
-        stream_cancel(errand->client);
-        session.joiner = task_current();
-        while (!session.done)
-            task_wait(WAIT_FOREVER);
+        http2_stream_cancel(call->client);
+        task_group_wait(&carrier);
     }
     socket_close(session.engine);
-    return !errand->exchange.judge.verdict.status;
+    return !call->exchange.judge.verdict.status;
 }

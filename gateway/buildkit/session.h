@@ -1,6 +1,6 @@
 /* A session inside a gRPC call, as bake opens it for targets that share a context. */
 #pragma once
 
-#include "gateway/buildkit/errand.h"
+#include "gateway/buildkit/grpc.h"
 
-bool session_serve(Errand *errand);
+bool session_serve(GrpcCall *call);

@@ -1,7 +1,6 @@
 /* What `serve` runs with: its flags, checked, and the policy that they lead to. */
 #pragma once
 
-#include "common/base/json.h"
 #include "common/system/log.h"
 #include "gateway/commands/command.h"
 #include "gateway/gateway.h"

@@ -2,7 +2,6 @@
  * never through a socket. Nothing here needs a task. */
 #pragma once
 
-#include "common/base/json.h"
 #include "gateway/commands/command.h"
 
 #include <signal.h>

@@ -5,8 +5,6 @@
 #include "policy/config/file.h"
 #include "policy/rules/catalog.h"
 
-#include <stdlib.h>
-
 /* With the command's own `serve` flags, else with the running daemon's. NULL after a message. */
 static Policy *load_policy(const Invocation *invocation) {
     Arena *arena = invocation->arena;

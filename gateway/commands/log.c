@@ -1,6 +1,5 @@
 /* `log`: reads the audit trail, oldest entry first. */
 #include "common/system/log.h"
-#include "common/base/json.h"
 #include "gateway/commands/command.h"
 #include "gateway/state/audit.h"
 

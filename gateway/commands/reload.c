@@ -127,7 +127,7 @@ void server_reload(Server *server) {
         /* Once the user has asked for it too, the end of a session must not stop it. */
         if (request && server->starter == STARTER_HOOK)
             server->starter = asker;
-        (void)keeper_set_roots(server->gateway.keeper, &server->roots);
+        keeper_set_roots(server->gateway.keeper, &server->roots);
         gateway_reloaded(&server->gateway);
         server_announce(server, LOG_INFO, "policy reloaded");
     }

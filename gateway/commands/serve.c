@@ -12,8 +12,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -110,10 +112,10 @@ static const char *start_keeper(Server *server, Arena *arena) {
                        .podman_log = path_join(arena, paths->state_directory, PODMAN_LOG),
                        .pid_directory = directory,
                        .pid_name = pid_file ? path_name(pid_file) : NULL});
-    int error =
-        server->gateway.keeper ? keeper_set_roots(server->gateway.keeper, &server->roots) : -errno;
-    if (error)
-        return arena_format(arena, "cannot start a process: %s", strerror(-error));
+    if (!server->gateway.keeper)
+        return arena_format(arena, "cannot start a process: %s", strerror(errno));
+    keeper_set_roots(server->gateway.keeper, &server->roots);
+    int error = 0;
     if (pid_file)
         error = file_replace(directory, path_name(pid_file),
                              bytes_of(arena_format(arena, "%ld\n", (long)getpid())), 0644);

@@ -1,7 +1,7 @@
 /* Running under a service manager: systemd's socket activation and readiness, and launchd. */
 #pragma once
 
-#include "gateway/state/paths.h"
+#include "policy/judge.h"
 
 enum {
     SERVICE_SOCKETS_MAX = 8

@@ -1,7 +1,7 @@
 #include "gateway/commands/verdict.h"
 
-#include "common/http/parser.h"
 #include "gateway/binds/binds.h"
+#include "policy/fields/body.h"
 #include "policy/rules/catalog.h"
 
 #include <errno.h>

@@ -11,6 +11,7 @@
 #include "policy/builds/containerfile.h"
 #include "policy/builds/run_mount.h"
 #include "policy/images/platform.h"
+#include "policy/images/reference.h"
 
 #include <sodium.h>
 

@@ -1,7 +1,7 @@
 #include "gateway/images/build_output.h"
 
 #include "gateway/images/store.h"
-#include "policy/images/progress.h"
+#include "policy/images/reference.h"
 
 #include <string.h>
 

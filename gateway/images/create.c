@@ -2,8 +2,9 @@
 #include "gateway/archives/freezer.h"
 #include "gateway/archives/upload.h"
 #include "gateway/images/handlers.h"
+#include "gateway/images/store.h"
 #include "gateway/objects/ownership.h"
-#include "policy/images/progress.h"
+#include "policy/images/reference.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The handlers behind images_serve: one for each ImageVariant. */
 #pragma once
 
-#include "gateway/images/store.h"
+#include "gateway/relay/exchange.h"
 
 Handler images_pull, images_push, images_search, images_distribution, images_login;
 Handler images_tag, images_import, images_commit, images_load;

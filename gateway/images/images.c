@@ -2,7 +2,7 @@
 
 #include "gateway/images/dangling.h"
 #include "gateway/images/handlers.h"
-#include "policy/images/progress.h"
+#include "policy/images/names.h"
 #include "policy/routes/images.h"
 
 #include <errno.h>

@@ -49,7 +49,7 @@ typedef struct {
 
 static void write_out(void *data) {
     Write *write = data;
-    write->error = file_replace(AT_FDCWD, write->path, write->content, 0600);
+    write->error = file_replace_synced(AT_FDCWD, write->path, write->content, 0600);
 }
 
 /* Reading it back sheds what replaced entries took up, and checks what is about to be written. */

@@ -1,7 +1,7 @@
 /* The ledger in memory and on disk. A write that fails is tried again with the next. */
 #pragma once
 
-#include "common/io/task.h"
+#include "common/io/sync.h"
 #include "policy/images/ledger.h"
 
 typedef struct {

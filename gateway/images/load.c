@@ -4,6 +4,7 @@
 #include "gateway/images/handlers.h"
 #include "policy/images/archive_names.h"
 #include "policy/images/load_report.h"
+#include "policy/images/reference.h"
 
 /* Whether the archive gives a name to the user's image that has it already: then adds the two to
  * @kept. Dropped, the name stays where it is even if the archive lied. */

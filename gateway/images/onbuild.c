@@ -1,6 +1,7 @@
 #include "gateway/images/onbuild.h"
 
 #include "gateway/archives/spool.h"
+#include "gateway/images/store.h"
 
 #include <string.h>
 

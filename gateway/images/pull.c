@@ -4,9 +4,8 @@
 #include "common/base/url.h"
 #include "gateway/images/handlers.h"
 #include "gateway/images/registry.h"
+#include "policy/images/names.h"
 #include "policy/images/platform.h"
-
-#include <string.h>
 
 typedef struct {
     LocalImage local;

@@ -2,6 +2,7 @@
 
 #include "gateway/images/handlers.h"
 #include "policy/images/logins.h"
+#include "policy/images/names.h"
 
 #include <sodium.h>
 #include <string.h>

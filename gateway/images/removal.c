@@ -1,5 +1,7 @@
 #include "gateway/images/removal.h"
 
+#include "policy/images/names.h"
+
 #include <string.h>
 
 /* An untagged image of the user's must not go with a tag that the project lent it. */

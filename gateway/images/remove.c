@@ -3,6 +3,7 @@
 #include "gateway/binds/binds.h"
 #include "gateway/images/handlers.h"
 #include "gateway/images/removal.h"
+#include "policy/images/names.h"
 
 #include <string.h>
 

@@ -4,6 +4,7 @@
 #include "common/base/url.h"
 #include "common/system/files.h"
 #include "gateway/images/dangling.h"
+#include "policy/images/names.h"
 
 #include <errno.h>
 #include <fcntl.h>

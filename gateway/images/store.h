@@ -4,7 +4,6 @@
 
 #include "gateway/images/ledger_file.h"
 #include "gateway/relay/exchange.h"
-#include "policy/images/names.h"
 #include "policy/images/progress.h"
 
 enum {

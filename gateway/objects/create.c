@@ -7,6 +7,7 @@
 #include "gateway/objects/egress.h"
 #include "gateway/objects/handlers.h"
 #include "gateway/objects/objects.h"
+#include "policy/fields/body.h"
 #include "policy/images/platform.h"
 
 #include <inttypes.h>

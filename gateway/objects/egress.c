@@ -8,7 +8,6 @@
 #include "gateway/objects/objects.h"
 
 #include <arpa/inet.h>
-#include <string.h>
 
 #ifdef __APPLE__
 enum {

@@ -1,5 +1,6 @@
 #include "gateway/objects/forwarder.h"
 
+#include "common/io/listener.h"
 #include "common/io/tcp.h"
 #include "common/io/tunnel.h"
 #include "common/system/files.h"
@@ -55,9 +56,10 @@ static void on_connection(Socket *socket, void *data) {
     const Forwarder *forwarder = data;
     struct sockaddr_in peer = {0};
     socklen_t length = sizeof peer;
+    Arrival arrival = {forwarder->gateway, socket, forwarder->port};
     if (getpeername(socket_fd(socket), (struct sockaddr *)&peer, &length) < 0 ||
         ((peer.sin_addr.s_addr ^ forwarder->address.s_addr) & forwarder->mask) ||
-        task_start(forward, &(Arrival){forwarder->gateway, socket, forwarder->port}) < 0)
+        task_start_with_copy(forward, &arrival, sizeof arrival) < 0)
         socket_close(socket);
 }
 

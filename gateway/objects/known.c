@@ -1,7 +1,5 @@
 #include "gateway/objects/known.h"
 
-#include "common/base/text.h"
-
 #include <string.h>
 
 static bool pack(const char *text, uint8_t packed[ID_LENGTH / 2]) {

@@ -1,5 +1,6 @@
 /* The project's own network, which takes the place of the default bridge that all would share. */
 #include "gateway/objects/objects.h"
+#include "policy/fields/rules.h"
 
 /* Making a network takes far longer than starting a container, so it stays between runs. */
 enum {
@@ -80,7 +81,6 @@ void network_remove_unused(Gateway *gateway) {
 static void sweep(void *data) {
     Gateway *gateway = data;
     Objects *objects = gateway->objects;
-    objects->sweeping = true;
     while (objects->network_may_exist[ENGINE_DOCKER] || objects->network_may_exist[ENGINE_PODMAN]) {
         task_sleep(UNUSED_MS);
         /* A build may be between two steps for as long as its connection is open. */
@@ -93,5 +93,5 @@ static void sweep(void *data) {
 void network_start_sweeping(Gateway *gateway, const Engine *engine) {
     gateway->objects->network_may_exist[engine->sought] = true;
     if (!gateway->objects->sweeping)
-        task_start(sweep, gateway);
+        gateway->objects->sweeping = task_start(sweep, gateway) == 0;
 }

@@ -5,6 +5,7 @@
 #include "gateway/objects/egress.h"
 #include "gateway/objects/handlers.h"
 #include "gateway/objects/objects.h"
+#include "policy/fields/rules.h"
 
 /* The user may have pruned it, which the engine's own default network would have survived. */
 static bool restore_default_network(Exchange *exchange, const Json *inspect) {

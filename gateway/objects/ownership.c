@@ -1,3 +1,5 @@
+#include "gateway/objects/ownership.h"
+
 #include "common/base/url.h"
 #include "gateway/archives/freezer.h"
 #include "gateway/binds/binds.h"

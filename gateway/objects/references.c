@@ -1,5 +1,6 @@
 /* The objects that a body names. */
 #include "gateway/objects/objects.h"
+#include "policy/fields/body.h"
 
 static bool make_volume(Exchange *exchange, const Reference *reference) {
     Arena *arena = exchange->arena;

@@ -2,6 +2,7 @@
 #include "gateway/objects/objects.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define MODE_KEY "\"NetworkMode\":\""
 

@@ -6,6 +6,7 @@
 #include "gateway/objects/handlers.h"
 #include "gateway/objects/objects.h"
 #include "gateway/relay/connection.h"
+#include "policy/fields/body.h"
 
 /* The engine goes on with a change when its client hangs up, so its reply is awaited even then. */
 static bool handle_relay(Exchange *exchange) {

@@ -1,9 +1,10 @@
 /* The way in: reading the client's body, and forwarding the request. */
+#include "gateway/relay/exchange.h"
+
 #include "common/base/url.h"
 #include "gateway/relay/connection.h"
 
 #include <errno.h>
-#include <string.h>
 
 void exchange_init(Exchange *exchange, Connection *connection, Arena *arena) {
     Gateway *gateway = connection->door->gateway;

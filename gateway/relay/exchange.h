@@ -8,9 +8,8 @@
 #pragma once
 
 #include "backends/engine/call.h"
-#include "common/http/writer.h"
 #include "gateway/gateway.h"
-#include "policy/fields/body.h"
+#include "policy/fields/findings.h"
 
 typedef struct {
     Gateway *gateway;

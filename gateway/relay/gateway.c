@@ -1,6 +1,4 @@
 /* Ties the modules together. */
-#include "gateway/gateway.h"
-
 #include "gateway/archives/archives.h"
 #include "gateway/archives/freezer.h"
 #include "gateway/binds/binds.h"
@@ -15,14 +13,14 @@ static Gateway *gateway_of(Engine *engine) {
 
 static void reconcile(void *data) {
     Engine *engine = data;
-    binds_engine_found(gateway_of(engine), engine);
+    binds_await_reconciled(gateway_of(engine)->binds);
     freezer_recover(gateway_of(engine), engine);
     objects_engine_found(gateway_of(engine), engine);
 }
 
 static void on_engine_found(Engine *engine, void *data) {
     (void)data;
-    if (task_start(reconcile, engine) < 0)
+    if (binds_engine_found(gateway_of(engine), engine) < 0 || task_start(reconcile, engine) < 0)
         engine->present = false;
 }
 

@@ -1,8 +1,8 @@
 /* The way out: replies to the client. */
-#include "common/http/writer.h"
 #include "gateway/relay/connection.h"
 
 #include <errno.h>
+#include <string.h>
 
 static Text start_head(Exchange *exchange, int status, const Reply *reply) {
     Text head = {.arena = exchange->arena};

@@ -1,5 +1,4 @@
 /* Replies that outlive their handler. Between pieces they hold no task and no buffer. */
-#include "common/http/writer.h"
 #include "common/system/log.h"
 #include "gateway/relay/connection.h"
 

@@ -3,7 +3,6 @@
 
 #include "gateway/commands/configuration.h"
 #include "gateway/commands/daemon.h"
-#include "gateway/sandbox/denials.h"
 
 typedef struct {
     Arena *arena;

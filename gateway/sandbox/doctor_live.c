@@ -2,7 +2,7 @@
  */
 #include "backends/engine/call.h"
 #include "backends/pins/pins.h"
-#include "common/http/writer.h"
+#include "common/io/connect.h"
 #include "common/io/tcp.h"
 #include "gateway/bridge/contact.h"
 #include "gateway/sandbox/doctor.h"

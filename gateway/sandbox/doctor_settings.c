@@ -6,7 +6,7 @@
 #include "gateway/sandbox/lint.h"
 #include "gateway/sandbox/proposal.h"
 #include "gateway/sandbox/shell_setup.h"
-#include "policy/rules/catalog.h"
+#include "policy/rules/entries.h"
 
 #include <stdlib.h>
 

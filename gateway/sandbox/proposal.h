@@ -1,8 +1,6 @@
 /* The Claude Code settings that a project needs, and how they join what the user has. No I/O. */
 #pragma once
 
-#include "common/base/json.h"
-#include "common/base/lists.h"
 #include "policy/judge.h"
 
 typedef struct {

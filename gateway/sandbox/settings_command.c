@@ -120,7 +120,7 @@ static const char *merge_into(Arena *arena, const char *path, const Needs *needs
     (void)file_read(arena, folder, name, O_NOFOLLOW, SETTINGS_SIZE_MAX, &again);
     if (arena->failed || !text_equals(before.data, again.data))
         return arena->failed ? "out of memory" : "it changed meanwhile; try again";
-    error = file_replace(folder, name, text_bytes(&after), status.st_mode & 0777);
+    error = file_replace_synced(folder, name, text_bytes(&after), status.st_mode & 0777);
     return error ? strerror(-error) : NULL;
 }
 

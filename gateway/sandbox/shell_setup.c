@@ -4,7 +4,7 @@
 #include "gateway/bridge/contact.h"
 #include "gateway/sandbox/denials.h"
 #include "gateway/sandbox/proposal.h"
-#include "policy/rules/catalog.h"
+#include "policy/rules/entries.h"
 
 #include <string.h>
 

@@ -1,18 +1,30 @@
+#include "gateway/state/keeper.h"
+
+#include "common/io/socket.h"
+#include "common/io/sync.h"
 #include "gateway/state/keeper_process.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum {
+    ANSWER_TIMEOUT_MS = 10 * 1000
+};
+
 struct Keeper {
     int channel;
+    Socket *answers; /* on a copy of `channel`, from the first call on */
     pid_t pid;
-    pthread_mutex_t mutex; /* work on the thread pool may call too */
+    TaskLock lock;    /* one request at a time */
+    bool answer_owed; /* for a request that timed out */
+    Arena arena;      /* of the roots */
+    Strings roots;
+    bool roots_changed; /* since they were last sent */
 };
 
 Keeper *keeper_start(const KeeperSetup *setup) {
@@ -28,7 +40,7 @@ Keeper *keeper_start(const KeeperSetup *setup) {
     Keeper *keeper = pid < 0 ? NULL : malloc(sizeof *keeper);
     close(ends[1]);
     if (keeper)
-        *keeper = (Keeper){.channel = ends[0], .pid = pid, .mutex = PTHREAD_MUTEX_INITIALIZER};
+        *keeper = (Keeper){.channel = ends[0], .pid = pid};
     else
         close(ends[0]);
     return keeper;
@@ -37,12 +49,34 @@ Keeper *keeper_start(const KeeperSetup *setup) {
 void keeper_stop(Keeper *keeper) {
     if (!keeper)
         return;
-    /* The Keeper stays allocated: a thread may yet call, and be told that it is gone. */
     shutdown(keeper->channel, SHUT_RDWR);
     (void)waitpid(keeper->pid, NULL, 0);
 }
 
-static int ask(Keeper *keeper, int directory, KeeperRequest *request) {
+void keeper_set_roots(Keeper *keeper, const Strings *roots) {
+    arena_deinit(&keeper->arena);
+    keeper->arena = (Arena){0};
+    keeper->roots = (Strings){0};
+    for (size_t i = 0; i < roots->count; i++)
+        strings_add(&keeper->arena, &keeper->roots, arena_copy(&keeper->arena, roots->items[i]));
+    keeper->roots_changed = true;
+}
+
+/* Returns 0 with the answer to the last request in *@answer, or negative errno. */
+static int read_answer(Keeper *keeper, int *answer) {
+    while (socket_input(keeper->answers).length < sizeof *answer) {
+        ssize_t count = socket_fill(keeper->answers, ANSWER_TIMEOUT_MS);
+        if (count <= 0)
+            return count ? (int)count : -EPIPE;
+    }
+    memcpy(answer, socket_input(keeper->answers).data, sizeof *answer);
+    socket_consume(keeper->answers, sizeof *answer);
+    keeper->answer_owed = false;
+    return 0;
+}
+
+/* The keeper has read every earlier request by now, so the socket has room for this one. */
+static bool send_request(const Keeper *keeper, int directory, KeeperRequest *request) {
     struct iovec whole = {request, sizeof *request};
     struct msghdr message = {.msg_iov = &whole, .msg_iovlen = 1};
     KeeperControl control = {0};
@@ -54,17 +88,47 @@ static int ask(Keeper *keeper, int directory, KeeperRequest *request) {
         message.msg_control = &control;
         message.msg_controllen = CMSG_SPACE(sizeof directory);
     }
-    int answer = 0;
-    pthread_mutex_lock(&keeper->mutex);
-    if (sendmsg(keeper->channel, &message, 0) != sizeof *request ||
-        recv(keeper->channel, &answer, sizeof answer, MSG_WAITALL) != sizeof answer)
-        answer = -EPIPE;
-    pthread_mutex_unlock(&keeper->mutex);
-    return answer;
+    return sendmsg(keeper->channel, &message, 0) == sizeof *request;
+}
+
+static int round_trip(Keeper *keeper, int directory, KeeperRequest *request) {
+    if (!keeper->answers &&
+        !(keeper->answers = socket_open(fcntl(keeper->channel, F_DUPFD_CLOEXEC, 0))))
+        return -ENOMEM;
+    int answer = 0, error = keeper->answer_owed ? read_answer(keeper, &answer) : 0;
+    if (error || !send_request(keeper, directory, request))
+        return error ? error : -EPIPE;
+    keeper->answer_owed = true;
+    error = read_answer(keeper, &answer);
+    return error ? error : answer;
 }
 
 static bool fill(char *field, size_t size, const char *text) {
     return (size_t)snprintf(field, size, "%s", text) < size;
+}
+
+static int send_roots(Keeper *keeper) {
+    keeper->roots_changed = false;
+    int error = round_trip(keeper, -1, &(KeeperRequest){.job = KEEPER_FORGET_ROOTS});
+    for (size_t i = 0; !error && i < keeper->roots.count; i++) {
+        KeeperRequest request = {.job = KEEPER_ADD_ROOT};
+        error = fill(request.name, sizeof request.name, keeper->roots.items[i])
+                    ? round_trip(keeper, -1, &request)
+                    : -ENAMETOOLONG;
+    }
+    if (keeper->arena.failed)
+        error = -ENOMEM;
+    keeper->roots_changed |= error != 0;
+    return error;
+}
+
+/* The keeper never acts on roots that are out of date or incomplete. */
+static int ask(Keeper *keeper, int directory, KeeperRequest *request) {
+    SCOPED(task_unlock) TaskLock *held = task_lock(&keeper->lock);
+    int error = 0;
+    while (!error && keeper->roots_changed)
+        error = send_roots(keeper);
+    return error ? error : round_trip(keeper, directory, request);
 }
 
 static int change(Keeper *keeper, int directory, const char *name, KeeperRequest *request) {
@@ -90,16 +154,6 @@ int keeper_make_file(Keeper *keeper, int directory, const char *name, const char
 int keeper_remove(Keeper *keeper, int directory, const char *name, int flags) {
     KeeperRequest request = {.job = KEEPER_REMOVE, .flags = flags};
     return change(keeper, directory, name, &request);
-}
-
-int keeper_set_roots(Keeper *keeper, const Strings *roots) {
-    int error = ask(keeper, -1, &(KeeperRequest){.job = KEEPER_FORGET_ROOTS});
-    for (size_t i = 0; !error && i < roots->count; i++) {
-        KeeperRequest request = {.job = KEEPER_ADD_ROOT};
-        error = fill(request.name, sizeof request.name, roots->items[i]) ? ask(keeper, -1, &request)
-                                                                         : -ENAMETOOLONG;
-    }
-    return error;
 }
 
 int keeper_start_podman(Keeper *keeper) {

@@ -1,5 +1,6 @@
-/* The keeper: a child process that is forked before the daemon confines itself, and does for it
- * the few things that confinement rules out. Errors are negative errno. */
+/* The keeper: a child process that is forked before the daemon confines itself, and does for it the
+ * few things that confinement rules out. Calls to it run in a task, and give up after 10 seconds.
+ * Errors are negative errno. */
 #pragma once
 
 #include "common/base/lists.h"
@@ -8,9 +9,9 @@
 
 typedef struct Keeper Keeper;
 
-/* Changes to the entry @name of the open @directory, in a writable root. Confinement cannot be
- * widened, so in a root that a reload added, only these work. They never follow a link or replace
- * anything, and do not wait on the loop. @keeper may be NULL. */
+/* These change the entry @name of the open @directory, in a writable root. They ask the keeper only
+ * if the daemon itself may not, as in a root that a reload has added. They never follow a link or
+ * replace anything. @keeper may be NULL. */
 int keeper_make_directory(Keeper *keeper, int directory, const char *name, mode_t mode);
 int keeper_make_file(Keeper *keeper, int directory, const char *name, const char *content,
                      mode_t mode);
@@ -26,8 +27,9 @@ typedef struct {
 Keeper *keeper_start(const KeeperSetup *setup);
 /* Waits for it to end Podman's service and remove the pid file. */
 void keeper_stop(Keeper *keeper);
-/* The writable roots: it changes nothing outside them, and runs no program from inside them. */
-int keeper_set_roots(Keeper *keeper, const Strings *roots);
+/* The writable roots: the keeper changes nothing outside them, and runs no program from inside
+ * them. It does not wait: they are sent before the next call. */
+void keeper_set_roots(Keeper *keeper, const Strings *roots);
 /* Starts Podman's service unless it runs. -ENOENT if Podman is not installed. */
 int keeper_start_podman(Keeper *keeper);
 bool keeper_podman_runs(Keeper *keeper);

@@ -3,7 +3,6 @@
  * The holder must not call lock_inspect: closing any descriptor of the file frees the lock. */
 #pragma once
 
-#include "common/base/json.h"
 #include "gateway/state/paths.h"
 
 #include <sys/types.h>

@@ -1,6 +1,7 @@
 /* The public sockets, in a directory that the agent may delete or swap at any moment. */
 #pragma once
 
+#include "common/io/listener.h"
 #include "common/system/directory.h"
 #include "gateway/gateway.h"
 #include "gateway/state/paths.h"

@@ -2,6 +2,7 @@
 
 #include "common/base/path.h"
 #include "common/system/files.h"
+#include "gateway/tar/protocol.h"
 
 #include <archive_entry.h>
 #include <errno.h>

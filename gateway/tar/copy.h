@@ -2,8 +2,7 @@
  */
 #pragma once
 
-#include "common/base/text.h"
-#include "gateway/tar/protocol.h"
+#include "common/base/arena.h"
 
 #include <archive.h>
 

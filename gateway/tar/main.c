@@ -1,9 +1,10 @@
 /* The tar helper: see protocol.h. libarchive and its many libraries stay out of the daemon. */
+#include "common/base/text.h"
 #include "gateway/tar/copy.h"
+#include "gateway/tar/protocol.h"
 #include "gateway/tar/sandbox.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 

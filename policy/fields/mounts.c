@@ -1,4 +1,4 @@
-/* Every way of asking for a mount. Each syntax is read into a Mount, which is judged once. */
+/* Every way of asking for a mount. Each syntax is read into a MountSpec, which is judged once. */
 #include "common/base/path.h"
 #include "policy/fields/checks.h"
 
@@ -17,7 +17,7 @@ typedef struct {
     bool make_source;
     const Json *labels;
     bool removed_with_container;
-} Mount;
+} MountSpec;
 
 static bool has_control(const char *text) {
     for (; *text; text++)
@@ -80,7 +80,7 @@ static bool read_bind_options(Walk *walk, const Strings *options, Bind *bind) {
 }
 
 /* Moves @element from the body to the findings. */
-static bool judge_bind(Walk *walk, Mount *mount, Json *element) {
+static bool judge_bind(Walk *walk, MountSpec *mount, Json *element) {
     if (*mount->source != '/' || has_control(mount->source))
         return field_refuse(walk, RULE_BIND_MOUNT, mount->source,
                             "is not a plain absolute path; give the full path, as in $PWD/data");
@@ -105,7 +105,7 @@ static bool judge_bind(Walk *walk, Mount *mount, Json *element) {
     return field_drop(element);
 }
 
-static bool judge_volume(Walk *walk, Mount *mount) {
+static bool judge_volume(Walk *walk, MountSpec *mount) {
     bool alters = mount->removed_with_container;
     for (size_t i = 0; i < mount->options.count; i++) {
         const char *option = mount->options.items[i];
@@ -138,7 +138,7 @@ static bool judge_tmpfs_option(Walk *walk, const char *option) {
     return refuse_option(walk, option, "a tmpfs");
 }
 
-static bool judge_tmpfs(Walk *walk, Mount *mount) {
+static bool judge_tmpfs(Walk *walk, MountSpec *mount) {
     /* Podman would make the directory that a source names, whatever the type. */
     if (*mount->source && !text_equals(mount->source, "tmpfs"))
         return field_refuse(walk, RULE_MOUNT_OPTIONS, mount->source,
@@ -172,9 +172,9 @@ bool check_bind_text(Walk *walk, Json *value) {
         return field_refuse(
             walk, RULE_MALFORMED, value->text,
             "is not SOURCE:TARGET[:OPTIONS]; for a source with a colon use --mount");
-    Mount mount = {.source = parts.count > 1 ? parts.items[0] : "",
-                   .target = parts.items[parts.count > 1],
-                   .make_source = true};
+    MountSpec mount = {.source = parts.count > 1 ? parts.items[0] : "",
+                       .target = parts.items[parts.count > 1],
+                       .make_source = true};
     if (parts.count == 3 && *parts.items[2])
         mount.options = strings_split(walk->arena, parts.items[2], ',');
     if (strchr(mount.source, '/') || *mount.source == '.' || *mount.source == '~')
@@ -184,10 +184,11 @@ bool check_bind_text(Walk *walk, Json *value) {
 
 bool check_mount(Walk *walk, Json *value) {
     const char *type = text_of(value, "Type");
-    Mount mount = {.source = text_of(value, "Source"),
-                   .target = text_of(value, "Target"),
-                   .make_source = json_is_true(JSON_AT(value, "BindOptions", "CreateMountpoint")),
-                   .labels = JSON_AT(value, "VolumeOptions", "Labels")};
+    MountSpec mount = {.source = text_of(value, "Source"),
+                       .target = text_of(value, "Target"),
+                       .make_source =
+                           json_is_true(JSON_AT(value, "BindOptions", "CreateMountpoint")),
+                       .labels = JSON_AT(value, "VolumeOptions", "Labels")};
     if (json_is_true(json_get(value, "ReadOnly")))
         strings_add(walk->arena, &mount.options, "ro");
     if (text_equals(type, "bind"))
@@ -199,26 +200,26 @@ bool check_mount(Walk *walk, Json *value) {
 
 bool check_oci_mount(Walk *walk, Json *value) {
     const char *type = text_of(value, "type");
-    Mount mount = {.source = text_of(value, "source"),
-                   .target = text_of(value, "destination"),
-                   .options = strings_of(walk->arena, json_get(value, "options"))};
+    MountSpec mount = {.source = text_of(value, "source"),
+                       .target = text_of(value, "destination"),
+                       .options = strings_of(walk->arena, json_get(value, "options"))};
     if (text_equals(type, "bind"))
         return judge_bind(walk, &mount, value);
     return text_equals(type, "tmpfs") ? judge_tmpfs(walk, &mount) : refuse_type(walk, type);
 }
 
 bool check_named_volume(Walk *walk, Json *value) {
-    Mount mount = {.source = text_of(value, "Name"),
-                   .target = text_of(value, "Dest"),
-                   .options = strings_of(walk->arena, json_get(value, "Options")),
-                   .removed_with_container = json_is_true(json_get(value, "IsAnonymous"))};
+    MountSpec mount = {.source = text_of(value, "Name"),
+                       .target = text_of(value, "Dest"),
+                       .options = strings_of(walk->arena, json_get(value, "Options")),
+                       .removed_with_container = json_is_true(json_get(value, "IsAnonymous"))};
     return judge_volume(walk, &mount);
 }
 
 bool check_tmpfs(Walk *walk, Json *value) {
-    Mount mount = {.source = "",
-                   .target = value->key,
-                   .options = strings_split(walk->arena, value->text, ',')};
+    MountSpec mount = {.source = "",
+                       .target = value->key,
+                       .options = strings_split(walk->arena, value->text, ',')};
     return judge_tmpfs(walk, &mount);
 }
 
@@ -279,7 +280,7 @@ bool finish_declared_volumes(Walk *walk) {
     Json *declared = json_get(walk->request->body, "Volumes");
     walk->keys[walk->depth++] = "Volumes";
     JSON_EACH(volume, declared) {
-        Mount mount = {.source = "", .target = path_clean(walk->arena, volume->key)};
+        MountSpec mount = {.source = "", .target = path_clean(walk->arena, volume->key)};
         if (is_bind_target(walk->findings, mount.target))
             field_drop(volume);
         else if (!strings_have(&walk->findings->other_targets, mount.target) &&

@@ -1,3 +1,4 @@
+#include "common/io/task.h"
 #include "common/system/confine.h"
 #include "gateway/state/keeper.h"
 #include "tests/unit/commands/scratch.h"
@@ -17,7 +18,8 @@ static int open_directory(const char *name) {
 }
 
 /* In a process of its own, as confinement cannot be undone. */
-static _Noreturn void work_confined(void) {
+static _Noreturn void work_confined(void *data) {
+    (void)data;
     int first = open_directory("first"), added = open_directory("added/sub");
     int outside = open_directory("outside");
     Keeper *keeper = keeper_start(&(KeeperSetup){0});
@@ -31,7 +33,7 @@ static _Noreturn void work_confined(void) {
     EXPECT(keeper_make_directory(keeper, added, "early", 0700) == -EACCES);
 
     strings_add(test_arena, &confinement.writable, in_scratch("added"));
-    EXPECT(keeper_set_roots(keeper, &confinement.writable) == 0);
+    keeper_set_roots(keeper, &confinement.writable);
     EXPECT(keeper_make_directory(keeper, added, "folder", 0700) == 0);
     EXPECT(keeper_remove(keeper, added, "folder", AT_REMOVEDIR) == 0);
     EXPECT(keeper_make_file(keeper, added, "file", "{}\n", 0644) == 0);
@@ -46,7 +48,7 @@ START_TEST(only_the_keeper_writes_a_root_added_later) {
     scratch_write("outside/kept", "mine");
     pid_t child = fork();
     if (child == 0)
-        work_confined();
+        _exit(task_run(work_confined, NULL));
     int status = 0;
     ck_assert(waitpid(child, &status, 0) == child && WIFEXITED(status));
     if (WEXITSTATUS(status) == NO_LANDLOCK) {

@@ -1,23 +1,21 @@
-/* nghttp2's callbacks may not call back into it, and a woken task runs at once. So they only mark
- * a stream as having news, which channel_flush hands out afterwards. */
-#include "gateway/buildkit/channel.h"
+#include "common/http2/connection.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    CONNECTION_WINDOW = CHANNEL_STREAMS_MAX * NGHTTP2_INITIAL_WINDOW_SIZE,
+    CONNECTION_WINDOW = HTTP2_STREAMS_MAX * NGHTTP2_INITIAL_WINDOW_SIZE,
     QUEUED_FRAMES_MAX = 4096,
     BATCH_SIZE = 64 * 1024,
     HEADER_OVERHEAD = 32
 };
 
-Stream *channel_add_stream(Channel *channel) {
-    Stream *stream = calloc(1, sizeof *stream);
+Http2Stream *http2_add_stream(Http2Connection *connection) {
+    Http2Stream *stream = calloc(1, sizeof *stream);
     if (stream) {
-        stream->channel = channel;
+        stream->connection = connection;
         /* Last, so that calls which arrive together are served in order. */
-        Stream **link = &channel->streams;
+        Http2Stream **link = &connection->streams;
         while (*link)
             link = &(*link)->next;
         *link = stream;
@@ -25,22 +23,41 @@ Stream *channel_add_stream(Channel *channel) {
     return stream;
 }
 
-Stream *channel_find_stream(const Channel *channel, int32_t id) {
-    Stream *stream = channel->streams;
+Http2Stream *http2_find_stream(const Http2Connection *connection, int32_t id) {
+    Http2Stream *stream = connection->streams;
     while (stream && stream->id != id)
         stream = stream->next;
     return stream;
 }
 
-void channel_tell(Stream *stream) {
-    stream->news_for_waiter = stream->news_for_writer = stream->channel->has_news = true;
+void http2_wake_tasks(Http2Stream *stream) {
+    task_wake(stream->waiter);
+    task_wake(stream->writer);
+}
+
+void http2_remove_stream(Http2Stream *stream) {
+    Http2Stream **link = &stream->connection->streams;
+    while (*link != stream)
+        link = &(*link)->next;
+    *link = stream->next;
+    arena_deinit(&stream->arena);
+    free(stream->input);
+    free(stream);
+}
+
+static void mark_closed(Http2Stream *stream) {
+    stream->closed = true;
+    if (stream->accepted)
+        http2_wake_tasks(stream);
+    else
+        http2_remove_stream(stream);
 }
 
 static int on_begin_headers(nghttp2_session *session, const nghttp2_frame *frame, void *data) {
     (void)session;
     if (frame->hd.type != NGHTTP2_HEADERS || frame->headers.cat != NGHTTP2_HCAT_REQUEST)
         return 0;
-    Stream *stream = channel_add_stream(data);
+    Http2Stream *stream = http2_add_stream(data);
     if (!stream)
         return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
     stream->id = frame->hd.stream_id;
@@ -52,12 +69,13 @@ static int on_header(nghttp2_session *session, const nghttp2_frame *frame, const
                      void *data) {
     (void)session;
     (void)flags;
-    const Channel *channel = data;
-    Stream *stream = channel_find_stream(channel, frame->hd.stream_id);
+    const Http2Connection *connection = data;
+    Http2Stream *stream = http2_find_stream(connection, frame->hd.stream_id);
     if (!stream)
         return 0;
     stream->header_size += name_length + value_length + HEADER_OVERHEAD;
-    if (stream->header_size > (channel->accept ? REQUEST_HEADERS_MAX : REPLY_HEADERS_MAX))
+    if (stream->header_size >
+        (connection->accept ? HTTP2_REQUEST_HEADERS_MAX : HTTP2_REPLY_HEADERS_MAX))
         return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
     Arena *arena = &stream->arena;
     pairs_add(arena, stream->has_head ? &stream->trailers : &stream->headers,
@@ -72,7 +90,7 @@ static int on_data(nghttp2_session *session, uint8_t flags, int32_t id, const ui
     /* Only each stream's own window holds the peer back, so one cannot stall the others. */
     if (nghttp2_session_consume_connection(session, length))
         return NGHTTP2_ERR_CALLBACK_FAILURE;
-    Stream *stream = channel_find_stream(data, id);
+    Http2Stream *stream = http2_find_stream(data, id);
     if (!stream || !length)
         return 0;
     size_t kept = stream->input_end - stream->input_start;
@@ -89,28 +107,28 @@ static int on_data(nghttp2_session *session, uint8_t flags, int32_t id, const ui
     return 0;
 }
 
-static Stream *stream_of_message(void *channel, const nghttp2_frame *frame) {
+static Http2Stream *stream_of_message(void *connection, const nghttp2_frame *frame) {
     bool of_message = frame->hd.type == NGHTTP2_HEADERS || frame->hd.type == NGHTTP2_DATA;
-    return of_message ? channel_find_stream(channel, frame->hd.stream_id) : NULL;
+    return of_message ? http2_find_stream(connection, frame->hd.stream_id) : NULL;
 }
 
 static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *data) {
     (void)session;
-    Stream *stream = stream_of_message(data, frame);
+    Http2Stream *stream = stream_of_message(data, frame);
     if (stream) {
         stream->has_head = true;
         stream->ended |= frame->hd.flags & NGHTTP2_FLAG_END_STREAM;
-        channel_tell(stream);
+        http2_wake_tasks(stream);
     }
     return 0;
 }
 
 static int on_frame_sent(nghttp2_session *session, const nghttp2_frame *frame, void *data) {
     (void)session;
-    Stream *stream = stream_of_message(data, frame);
+    Http2Stream *stream = stream_of_message(data, frame);
     if (stream) {
         stream->finished |= frame->hd.flags & NGHTTP2_FLAG_END_STREAM;
-        channel_tell(stream);
+        http2_wake_tasks(stream);
     }
     return 0;
 }
@@ -118,11 +136,9 @@ static int on_frame_sent(nghttp2_session *session, const nghttp2_frame *frame, v
 static int on_close(nghttp2_session *session, int32_t id, uint32_t error, void *data) {
     (void)session;
     (void)error;
-    Stream *stream = channel_find_stream(data, id);
-    if (stream) {
-        stream->closed = true;
-        channel_tell(stream);
-    }
+    Http2Stream *stream = http2_find_stream(data, id);
+    if (stream)
+        mark_closed(stream);
     return 0;
 }
 
@@ -135,7 +151,7 @@ static int on_frame_not_sent(nghttp2_session *session, const nghttp2_frame *fram
     return on_close(session, frame->hd.stream_id, 0, data);
 }
 
-static int new_session(Channel *channel, nghttp2_session_callbacks *callbacks,
+static int new_session(Http2Connection *connection, nghttp2_session_callbacks *callbacks,
                        nghttp2_option *option) {
     nghttp2_session_callbacks_set_on_begin_headers_callback(callbacks, on_begin_headers);
     nghttp2_session_callbacks_set_on_header_callback(callbacks, on_header);
@@ -146,119 +162,106 @@ static int new_session(Channel *channel, nghttp2_session_callbacks *callbacks,
     nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, on_close);
     nghttp2_option_set_no_auto_window_update(option, 1);
     nghttp2_option_set_no_closed_streams(option, 1);
-    nghttp2_option_set_max_send_header_block_length(option, 2 * REPLY_HEADERS_MAX);
+    nghttp2_option_set_max_send_header_block_length(option, 2 * HTTP2_REPLY_HEADERS_MAX);
     nghttp2_session *session = NULL;
-    int error = channel->accept ? nghttp2_session_server_new2(&session, callbacks, channel, option)
-                                : nghttp2_session_client_new2(&session, callbacks, channel, option);
+    int error = connection->accept
+                    ? nghttp2_session_server_new2(&session, callbacks, connection, option)
+                    : nghttp2_session_client_new2(&session, callbacks, connection, option);
     if (error)
         return error;
-    channel->session = session;
+    connection->session = session;
     const nghttp2_settings_entry settings[] = {
-        {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, CHANNEL_STREAMS_MAX},
+        {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, HTTP2_STREAMS_MAX},
         {NGHTTP2_SETTINGS_ENABLE_PUSH, 0}};
     return nghttp2_submit_settings(session, 0, settings, COUNT(settings)) ||
            nghttp2_session_set_local_window_size(session, 0, 0, CONNECTION_WINDOW);
 }
 
-bool channel_init(Channel *channel, Socket *socket, ChannelAccept *accept, void *data) {
-    *channel = (Channel){.socket = socket, .accept = accept, .data = data};
+bool http2_init(Http2Connection *connection, Socket *socket, Http2Accept *accept, void *data) {
+    *connection = (Http2Connection){.socket = socket, .accept = accept, .data = data};
     nghttp2_session_callbacks *callbacks = NULL;
     nghttp2_option *option = NULL;
     bool ready = !nghttp2_session_callbacks_new(&callbacks) && !nghttp2_option_new(&option) &&
-                 !new_session(channel, callbacks, option);
+                 !new_session(connection, callbacks, option);
     nghttp2_session_callbacks_del(callbacks);
     nghttp2_option_del(option);
     return ready;
 }
 
-void channel_deinit(Channel *channel) {
-    nghttp2_session_del(channel->session);
+void http2_deinit(Http2Connection *connection) {
+    nghttp2_session_del(connection->session);
 }
 
-static void end(Channel *channel) {
-    channel->over = true;
-    socket_abort(channel->socket);
-    for (Stream *stream = channel->streams; stream; stream = stream->next) {
-        stream->closed = true;
-        channel_tell(stream);
+static void end(Http2Connection *connection) {
+    connection->over = true;
+    socket_abort(connection->socket);
+    for (Http2Stream *stream = connection->streams, *next; stream; stream = next) {
+        next = stream->next;
+        mark_closed(stream);
     }
 }
 
-/* The list may change while a woken task runs, so each search starts again. */
-static void hand_out_news(Channel *channel) {
-    while (channel->has_news) {
-        Stream *stream = channel->streams;
-        while (stream && !stream->news_for_waiter)
-            stream = stream->next;
-        if (!stream) {
-            channel->has_news = false;
-            break;
-        }
-        if (stream->news_for_writer) {
-            stream->news_for_writer = false;
-            task_wake(stream->writer);
+/* Only after all the input at hand, so that a request which it also cancels costs no task. */
+static void accept_requests(Http2Connection *connection) {
+    for (Http2Stream *stream = connection->streams, *next; stream; stream = next) {
+        next = stream->next;
+        if (stream->accepted || !stream->has_head)
             continue;
-        }
-        stream->news_for_waiter = false;
-        if (stream->accepted) {
-            stream_wake(stream);
-        } else if (stream->closed) {
-            stream_close(stream);
-        } else if (stream->has_head) {
-            stream->accepted = true;
-            channel->accept(stream, channel->data);
+        stream->accepted = connection->accept(stream, connection->data);
+        if (!stream->accepted) {
+            nghttp2_submit_rst_stream(connection->session, 0, stream->id, NGHTTP2_REFUSED_STREAM);
+            http2_remove_stream(stream);
         }
     }
 }
 
 /* Returns how much it wrote, or -1. */
-static ssize_t send_batch(Channel *channel) {
+static ssize_t send_batch(Http2Connection *connection) {
     SCOPED(arena_deinit) Arena arena = {0};
     Text batch = {.arena = &arena};
     ssize_t length = 0;
     const uint8_t *piece = NULL;
     while (batch.length < BATCH_SIZE &&
-           (length = nghttp2_session_mem_send(channel->session, &piece)) > 0)
+           (length = nghttp2_session_mem_send(connection->session, &piece)) > 0)
         text_add_bytes(&batch, (Bytes){(const char *)piece, (size_t)length});
     Bytes bytes = text_bytes(&batch);
     if (length < 0 || arena.failed ||
-        (bytes.length && socket_write(channel->socket, &bytes, 1, WAIT_FOREVER) < 0))
+        (bytes.length && socket_write(connection->socket, &bytes, 1, WAIT_FOREVER) < 0))
         return -1;
     return (ssize_t)bytes.length;
 }
 
-void channel_flush(Channel *channel) {
-    /* A task that finds another one writing leaves its frames to it. */
-    if (!channel->flushing) {
-        channel->flushing = true;
-        ssize_t sent = 1;
-        while (!channel->over && sent > 0)
-            sent = send_batch(channel);
-        channel->flushing = false;
-        if (sent < 0 || !nghttp2_session_want_read(channel->session))
-            end(channel);
-    }
-    hand_out_news(channel);
+void http2_flush(Http2Connection *connection) {
+    /* A task that finds another one writing leaves its frames to that one. */
+    if (connection->flushing)
+        return;
+    connection->flushing = true;
+    ssize_t sent = 1;
+    while (!connection->over && sent > 0)
+        sent = send_batch(connection);
+    connection->flushing = false;
+    if (sent < 0 || !nghttp2_session_want_read(connection->session))
+        end(connection);
 }
 
-static bool take_input(Channel *channel) {
-    Bytes input = socket_input(channel->socket);
+static bool take_input(Http2Connection *connection) {
+    Bytes input = socket_input(connection->socket);
     ssize_t taken =
-        nghttp2_session_mem_recv(channel->session, (const uint8_t *)input.data, input.length);
-    socket_consume(channel->socket, input.length);
+        nghttp2_session_mem_recv(connection->session, (const uint8_t *)input.data, input.length);
+    socket_consume(connection->socket, input.length);
     if (taken < 0)
-        channel->problem = (int)taken;
+        connection->problem = (int)taken;
     /* A peer that asks for answers and reads none would make the queue grow. */
     return taken >= 0 &&
-           nghttp2_session_get_outbound_queue_size(channel->session) <= QUEUED_FRAMES_MAX;
+           nghttp2_session_get_outbound_queue_size(connection->session) <= QUEUED_FRAMES_MAX;
 }
 
-void channel_run(Channel *channel) {
-    while (!channel->over && take_input(channel)) {
-        channel_flush(channel);
-        if (socket_fill(channel->socket, WAIT_FOREVER) <= 0)
+void http2_run(Http2Connection *connection) {
+    while (!connection->over && take_input(connection)) {
+        accept_requests(connection);
+        http2_flush(connection);
+        if (socket_fill(connection->socket, WAIT_FOREVER) <= 0)
             break;
     }
-    end(channel);
-    hand_out_news(channel);
+    end(connection);
 }
