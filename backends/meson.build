@@ -1,8 +1,7 @@
-backends_sources = []
+backends_sources = files('backends.c', 'docker.c', 'podman.c', 'search.c')
 backends_dependencies = [policy, common]
 
 subdir('engine')
-subdir('discovery')
 subdir('pins')
 
 backends = declare_dependency(include_directories: top, dependencies: backends_dependencies,

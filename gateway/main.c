@@ -1,4 +1,4 @@
-#include "gateway/commands/command.h"
+#include "gateway/cli/command_line.h"
 
 int main(int argc, char **argv) {
     return command_main(argc, argv);

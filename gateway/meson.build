@@ -1,16 +1,20 @@
 gateway_sources = []
 gateway_dependencies = [backends]
 
+subdir('core')
+subdir('exchange')
 subdir('state')
-subdir('relay')
-subdir('objects')
+subdir('ownership')
+subdir('network')
+subdir('mounts')
 subdir('archives')
-subdir('binds')
 subdir('images')
-subdir('buildkit')
+subdir('builds')
 subdir('bridge')
-subdir('sandbox')
-subdir('commands')
+subdir('agents')
+subdir('handlers')
+subdir('daemon')
+subdir('cli')
 
 gateway = declare_dependency(include_directories: top, dependencies: gateway_dependencies,
   link_with: static_library('gateway', gateway_sources, include_directories: top,

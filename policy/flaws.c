@@ -72,7 +72,7 @@ FlawId flaw_needing_freeze(const Judge *judge) {
 }
 
 static const char *upgrade_for(Arena *arena, const Flaw *flaw) {
-    return arena_format(arena, "%s %s", flaw->engine == ENGINE_PODMAN ? "Podman" : "Docker",
+    return arena_format(arena, "%s %s", engine_kind_title(flaw->engine),
                         version_spell(arena, flaw->fixed, true));
 }
 

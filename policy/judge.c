@@ -3,8 +3,7 @@
 #include <string.h>
 
 enum {
-    DETAIL_MAX = 2000,
-    VERSION_PART_MAX = 999
+    DETAIL_MAX = 2000
 };
 
 static FORMAT(2, 0) const char *compose(Arena *arena, const char *format, va_list arguments) {
@@ -17,9 +16,19 @@ static FORMAT(2, 0) const char *compose(Arena *arena, const char *format, va_lis
     return text_printable(arena, text);
 }
 
+bool judge_out_of_memory(Judge *judge) {
+    if (!judge->verdict.status)
+        judge->verdict = (Verdict){.status = 503, .detail = "out of memory"};
+    return false;
+}
+
 static void decide(Judge *judge, int status, Rule rule, const char *detail) {
     if (judge->verdict.status)
         return;
+    if (judge->arena->failed) {
+        judge_out_of_memory(judge);
+        return;
+    }
     judge->verdict.status = status;
     judge->verdict.rule = rule;
     judge->verdict.detail = detail;
@@ -60,31 +69,4 @@ const char *judge_message(const Judge *judge) {
         return arena_format(judge->arena, "container-gateway: %s", verdict->detail);
     return arena_format(judge->arena, "container-gateway: %s: %s; see " CATALOG_LINK,
                         rule_name(verdict->rule), verdict->detail);
-}
-
-const char *version_spell(Arena *arena, int version, bool with_patch) {
-    Text text = {.arena = arena};
-    text_add_number(&text, (uint64_t)(version / VERSION(1, 0, 0)));
-    text_add_char(&text, '.');
-    text_add_number(&text, (uint64_t)(version / VERSION(0, 1, 0) % 1000));
-    if (with_patch)
-        text_add_format(&text, ".%d", version % 1000);
-    return text_string(&text);
-}
-
-const char *engine_version_for(const EngineTraits *engine, Arena *arena, bool libpod) {
-    return libpod ? version_spell(arena, engine->version, true) : engine->api_version_text;
-}
-
-int version_parse(const char *text) {
-    int version = 0;
-    for (int part = 0; part < 3; part++) {
-        int number = 0;
-        for (; text && *text >= '0' && *text <= '9'; text++)
-            number =
-                number > VERSION_PART_MAX / 10 ? VERSION_PART_MAX : number * 10 + (*text - '0');
-        text = text && *text == '.' ? text + 1 : NULL;
-        version = version * 1000 + number;
-    }
-    return version;
 }

@@ -1,26 +1,12 @@
-/* What every rule is given, and where it leaves its verdict. */
+/* policy/: decides what a request may do, without I/O. It uses common/base only. Facts about the
+ * engine and the host come in as arguments, and results live in the caller's arena.
+ *
+ * Every rule is given a Judge, and leaves its verdict there. */
 #pragma once
 
+#include "policy/engine.h"
 #include "policy/policy.h"
 #include "policy/rule.h"
-
-typedef enum {
-    ENGINE_DOCKER,
-    ENGINE_PODMAN,
-    ENGINE_KINDS
-} EngineKind;
-
-/* Versions as numbers that compare: 1.45 is VERSION(1, 45, 0). */
-#define VERSION(major, minor, patch) ((major)*1000000 + (minor)*1000 + (patch))
-
-typedef struct {
-    EngineKind kind;
-    int version, api_version; /* the product's, and its newest Docker-style API */
-    char version_text[40], api_version_text[16];
-    bool rootless;
-    bool cannot_kill_paused;
-    bool containerd_store; /* Docker: an image is an index, with a variant for each platform */
-} EngineTraits;
 
 typedef struct {
     int status; /* 0 until the request is refused or fails; the first cause stays */
@@ -40,18 +26,14 @@ typedef struct {
     Verdict verdict;
 } Judge;
 
-/* These two return false, so that a rule can end with `return judge_refuse(...)`.
+/* These return false, so that a rule can end with `return judge_refuse(...)`.
  * The detail names the value and what to do instead; client text in it is made printable. */
 bool judge_refuse(Judge *judge, Rule rule, const char *format, ...) FORMAT(3, 4);
 /* Not a rule's refusal: 400, 404, 409, 413, 502 and so on. */
 bool judge_fail(Judge *judge, int status, const char *format, ...) FORMAT(3, 4);
+/* 503. The two above also give this once the arena has failed, since their cause may rest on
+ * something that is missing. */
+bool judge_out_of_memory(Judge *judge);
 void judge_warn(Judge *judge, const char *format, ...) FORMAT(2, 3);
 /* The line that the client prints for a refusal or failure. */
 const char *judge_message(const Judge *judge);
-
-/* The newest version of the Docker-style or the libpod API, as a path spells it. */
-const char *engine_version_for(const EngineTraits *engine, Arena *arena, bool libpod);
-/* "1.45", or "5.8.2" @with_patch. */
-const char *version_spell(Arena *arena, int version, bool with_patch);
-/* "26.1.5+dfsg1" as VERSION(26, 1, 5); 0 if it does not start with a number. */
-int version_parse(const char *text);

@@ -1,4 +1,4 @@
-policy_sources = files('flaws.c', 'judge.c', 'policy.c', 'project.c', 'rule.c')
+policy_sources = files('engine.c', 'flaws.c', 'judge.c', 'policy.c', 'project.c', 'rule.c')
 policy_dependencies = [common_base, libyaml]
 
 subdir('rules')

@@ -201,6 +201,15 @@ int engine_ask(Engine *engine, Arena *arena, const char *method, const char *pat
     return garbled ? -EBADMSG : reply.status;
 }
 
+int engine_post(Engine *engine, Arena *arena, const char *path, Reply *reply) {
+    EngineRequest request = {
+        .method = "POST", .target = engine_target(engine, arena, path), .patient = true};
+    Reply unused;
+    reply = reply ? reply : &unused;
+    int error = engine_call(engine, arena, &request, reply);
+    return error ? error : reply->status;
+}
+
 const char *engine_complaint(Arena *arena, int status, const Json *answer) {
     switch (status) {
     case -ETIMEDOUT:

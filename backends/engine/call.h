@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backends/engine/engine.h"
+#include "common/base/json.h"
 #include "common/http/reader.h"
 #include "common/http/writer.h"
 
@@ -66,5 +67,8 @@ const char *engine_target(const Engine *engine, Arena *arena, const char *path);
  * it is url_escaped. Returns the status or negative errno. @body and @answer may be NULL. */
 int engine_ask(Engine *engine, Arena *arena, const char *method, const char *path, const Json *body,
                Json **answer);
+/* The same for an action without a body, such as a stop, which may take any time. @reply may be
+ * NULL. */
+int engine_post(Engine *engine, Arena *arena, const char *path, Reply *reply);
 /* Why engine_ask gave @status and @answer, in words. */
 const char *engine_complaint(Arena *arena, int status, const Json *answer);

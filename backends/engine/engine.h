@@ -2,9 +2,10 @@
  * Everything here runs in a task. */
 #pragma once
 
+#include "common/base/lists.h"
 #include "common/io/socket.h"
 #include "common/io/sync.h"
-#include "policy/judge.h"
+#include "policy/engine.h"
 
 /* Marks a gateway's /_ping and /version replies, so that none is taken for an engine. */
 #define GATEWAY_HEADER "Container-Gateway"
@@ -26,12 +27,15 @@ typedef struct {
 } EngineSetup;
 
 struct Engine {
-    EngineKind sought;
+    EngineKind sought; /* another kind may answer on DEFAULT_ENGINE's socket */
+    bool enabled;      /* the user has not ruled it out with --backend */
     EngineSetup setup;
     bool present, ever_present;
     char path[ENGINE_PATH_MAX];
     EngineTraits traits;               /* valid once it was present */
+    const struct Backend *backend;     /* likewise */
     char problem[ENGINE_PATH_MAX * 2]; /* why the last search failed */
+    bool out_of_memory;                /* that is why */
     uint64_t socket_identity;          /* a new socket file may be another version */
     unsigned searches;
     uint64_t searched_at; /* uv_now */
@@ -41,11 +45,6 @@ struct Engine {
 
 void engine_init(Engine *engine, EngineKind sought, const EngineSetup *setup);
 void engine_deinit(Engine *engine);
-/* Whether it is present; searches if it is not. */
-bool engine_ready(Engine *engine);
-const char *engine_kind_name(EngineKind kind); /* "docker" or "podman" */
-/* The kind and the versions, from an @answer to GET /version. */
-bool engine_read_traits(Arena *arena, const Json *answer, EngineTraits *traits);
 
 /* A connection, from the pool (*@reused) or new. Failing to connect marks the engine as lost. */
 int engine_connect(Engine *engine, bool fresh, Socket **out, bool *reused);

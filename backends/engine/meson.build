@@ -1,1 +1,1 @@
-backends_sources += files('call.c', 'engine.c', 'pool.c')
+backends_sources += files('call.c', 'context.c', 'discovery.c', 'engine.c', 'objects.c')

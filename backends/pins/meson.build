@@ -1,2 +1,2 @@
-backends_sources += files('archives.c', 'docker.c', 'pins.c', 'podman.c', 'probe.c')
+backends_sources += files('archives.c', 'pins.c', 'probe.c')
 backends_dependencies += dependency('libsodium', include_type: 'system')

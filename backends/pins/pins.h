@@ -1,8 +1,8 @@
-/* How each engine is made to mount a sub-path without leaving its root, and what else differs
- * between engines when they mount. All of it runs in a task, and leaves failures in the judge. */
+/* Pins: mounts that the engine resolves beneath a root, so that no swapped link leads it elsewhere.
+ * Each backend has its own way to ask for one. In a task; a call that fails has set the verdict. */
 #pragma once
 
-#include "backends/engine/engine.h"
+#include "backends/engine/context.h"
 #include "policy/routes/request.h"
 
 /* One mount for the engine to make. */
@@ -16,22 +16,17 @@ typedef struct Pin {
     struct Pin *next;
 } Pin;
 
-typedef struct {
-    Engine *engine;
-    Judge *judge;
+typedef struct Pinning {
+    Context *context;
     const char *hold_directory;  /* where pins_root_link's links are while the engine mounts */
     const char *empty_directory; /* private */
     const char *helper;          /* a container that pins_finish removes */
 } Pinning;
 
-/* Whether the engine can open a sub-path beneath a root. If not, pins are plain binds. */
-bool pins_supported(const EngineTraits *engine);
-/* Whether it can mount without running (init). Such an engine also does so at attach. */
-bool pins_mounts_ahead(const EngineTraits *engine);
 /* The name of the link in the hold directory by which the engine reaches @root, or NULL if it
  * needs none. Podman copies to a stopped container straight through a bind's source, ignoring
  * sub-paths and guards: so that source exists only while the gateway lets it mount. */
-const char *pins_root_link(Arena *arena, const EngineTraits *engine, const char *root);
+const char *pins_root_link(Arena *arena, const Engine *engine, const char *root);
 
 /* Adds @pins to a container create. Call pins_finish after forwarding it, whatever this returns. */
 bool pins_add(Pinning *pinning, Request *request, const Pin *pins);
@@ -39,8 +34,6 @@ void pins_finish(Pinning *pinning);
 /* Adds an existing volume to a container create. */
 void pins_add_volume(Arena *arena, Request *request, const char *name, const char *target,
                      bool read_only);
-/* Removes a container that does not run, with its anonymous volumes. */
-void pins_remove_container(Engine *engine, const char *id);
 /* Removes the project's helper containers, and its pin volumes that no container uses. */
 void pins_tidy(Engine *engine, const Project *project);
 
@@ -56,3 +49,15 @@ bool pins_probe_container(Pinning *pinning, const char *id, const Strings *paths
 Bytes pins_padding(Arena *arena);
 /* An archive that holds one symbolic link; empty if a name is too long for it. */
 Bytes pins_link_archive(Arena *arena, const char *path, const char *leads_to);
+
+/* For the backends */
+
+/* The answer to a request that must succeed; else NULL, and the verdict "cannot @purpose". */
+Json *pins_request(Context *context, const char *purpose, const char *method, const char *path,
+                   const Json *body);
+/* Labels that keep an object out of clients' sight. */
+Json *pinning_labels(const Pinning *pinning);
+/* The project's containers or volumes that have those labels; NULL if the engine does not say. */
+Json *pins_list_internal(Engine *engine, Arena *arena, ObjectKind kind, const Project *project);
+/* The array of that name in the HostConfig of a Docker-style create. */
+Json *host_config_list(Arena *arena, Request *request, const char *key);

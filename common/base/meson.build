@@ -1,2 +1,2 @@
 common_sources += files('address.c', 'arena.c', 'json.c', 'json_codec.c', 'lists.c', 'moment.c',
-  'path.c', 'text.c', 'url.c')
+  'path.c', 'shell.c', 'text.c', 'url.c')

@@ -23,3 +23,13 @@ void log_say(LogLevel level, const char *format, ...) {
     va_end(arguments);
     (void)fprintf(stderr, "container-gateway: %s%s\n", tags[level], line);
 }
+
+int log_fail(int status, const char *format, ...) {
+    SCOPED(arena_deinit) Arena arena = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    const char *cause = arena_vformat(&arena, format, arguments);
+    va_end(arguments);
+    log_say(LOG_ERROR, "%s", arena.failed ? "out of memory" : cause);
+    return status;
+}

@@ -12,3 +12,5 @@ typedef enum {
 
 void log_set_level(LogLevel level);
 void log_say(LogLevel level, const char *format, ...) FORMAT(2, 3);
+/* Logs an error, and returns @status for the process to exit with. */
+int log_fail(int status, const char *format, ...) FORMAT(2, 3);

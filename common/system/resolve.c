@@ -39,6 +39,10 @@ Resolved resolve_path(Arena *arena, const char *path) {
     return resolved;
 }
 
+const char *resolve_links(Arena *arena, const char *path) {
+    return resolve_path(arena, path).path;
+}
+
 bool resolve_same(const char *path, const char *other) {
     struct stat one, two;
     return text_equals(path, other) || (stat(path, &one) == 0 && stat(other, &two) == 0 &&

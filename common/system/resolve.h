@@ -12,6 +12,8 @@ typedef struct {
 
 /* @path is absolute. */
 Resolved resolve_path(Arena *arena, const char *path);
+/* Just its `path`. */
+const char *resolve_links(Arena *arena, const char *path);
 bool resolve_same(const char *path, const char *other);
 /* Whether the way leads through @directory. */
 bool resolve_passes(const Resolved *resolved, const char *directory);

@@ -1,16 +1,31 @@
 #include "gateway/archives/archives.h"
 
 #include "gateway/archives/freezer.h"
-#include "gateway/archives/helper.h"
+#include "gateway/archives/pauses.h"
+#include "gateway/archives/tar_helper.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
 int archives_open(Gateway *gateway) {
-    Archives *archives = gateway->archives = calloc(1, sizeof *archives);
-    if (!archives)
+    gateway->tar_helpers = calloc(1, sizeof *gateway->tar_helpers);
+    gateway->freezer = calloc(1, sizeof *gateway->freezer);
+    if (!gateway->tar_helpers || !gateway->freezer)
         return -ENOMEM;
-    archives->helper_path = helper_find();
-    archives->freezer = freezer_new(gateway);
-    return archives->freezer ? 0 : -ENOMEM;
+    gateway->tar_helpers->path = tar_helper_find();
+    gateway->freezer->gateway = gateway;
+    return 0;
+}
+
+/* An unpause that waits for a copy is carried out by Docker once our exit has cut the copy off. */
+void archives_close(Gateway *gateway) {
+    for (EngineKind kind = 0; kind < ENGINE_KINDS; kind++) {
+        Engine *engine = &gateway->engines[kind];
+        if (!engine->present || !engine->traits.mounts_for_copy)
+            continue;
+        SCOPED(arena_deinit) Arena arena = {0};
+        freezer_settle(gateway);
+        Strings recorded = pauses_recorded(gateway, &arena);
+        pauses_end(gateway, engine, &recorded);
+    }
 }

@@ -1,15 +1,17 @@
-/* Archives on their way into an engine, and what makes Docker's copies safe to run.
+/* gateway/archives: archives on their way into an engine, and what makes Docker's copies safe to
+ * run. It uses gateway/mounts and gateway/ownership.
  *
- * helper runs the tar helper; upload and spool pass an archive through it; freeze pauses
- * containers for a copy; freezer and health keep other requests from undoing or seeing that. */
+ *   tar_helper          runs the confined program that rewrites an archive
+ *   upload, spool       pass an archive through it, as a stream or by way of a file
+ *   freeze, pauses      pause containers while Docker mounts for a copy
+ *   admission, health   keep other requests from undoing or seeing such a pause
+ *
+ * It owns the helper processes and the records of paused containers. An Upload, a Spool, a Freeze
+ * and an Admission belong to the request that made them. */
 #pragma once
 
-#include "gateway/gateway.h"
-
-typedef struct Archives {
-    char *helper_path; /* NULL if it is missing */
-    size_t helpers;    /* that run */
-    struct Freezer *freezer;
-} Archives;
+#include "gateway/core/gateway.h"
 
 int archives_open(Gateway *gateway);
+/* In a task: unpauses what is still paused. */
+void archives_close(Gateway *gateway);

@@ -1,30 +1,63 @@
-/* What the pauses of freeze.h mean for other requests: none may let a container run while Docker
- * mounts, and none should fail, or report a pause, because of one. In a task. */
+/* Which containers are paused for copies: see freeze.h. Calls that wait run in a task. */
 #pragma once
 
-#include "gateway/relay/exchange.h"
+#include "backends/engine/objects.h"
+#include "gateway/core/gateway.h"
+
+enum {
+    FREEZER_PATIENCE_MS = 30 * 1000,
+    FREEZER_EXECS_KEPT = 16
+};
 
 typedef struct Freezer Freezer;
 
-Freezer *freezer_new(Gateway *gateway);
+/* A container that Docker is copying to or from. */
+typedef struct CopyTarget {
+    Freezer *freezer;
+    Engine *engine;
+    Arena arena;
+    const char *id;
+    Strings volumes;
+    bool isolated; /* see TRAIT_ISOLATED */
+    bool paused, receiving;
+    struct CopyTarget *next;
+} CopyTarget;
+
+struct Freezer {
+    Gateway *gateway;
+    TaskLock
+        group_lock; /* held while the containers that are not isolated must all stay as they are */
+    TaskSignal changed;
+    CopyTarget *targets;
+    struct Admission *admitted;
+    unsigned clock;
+    unsigned joins; /* creates so far that named another container or its volume */
+    /* The latest execs. Docker answers an exec's start before it has started it. */
+    struct {
+        char id[ID_LENGTH + 1];
+        uint64_t started_by; /* a deadline */
+    } execs[FREEZER_EXECS_KEPT];
+    size_t exec_count;
+};
+
 /* Unpauses what an earlier run, or a failure, has left paused. */
 void freezer_recover(Gateway *gateway, Engine *engine);
-void freezer_close(Gateway *gateway);
-
-/* Waits until no copy has the container @id paused. A request that @wakes it, or that fails on a
- * paused one, then makes copies wait until freezer_release. */
-void freezer_admit(Exchange *exchange, const char *id, bool wakes);
-/* For a route that names a container or an exec, once that is resolved. */
-bool freezer_admit_route(Exchange *exchange);
-/* For a container create whose references are resolved. */
-bool freezer_admit_create(Exchange *exchange);
-/* After it: @id is the new container, and known. */
-void freezer_note_created(Exchange *exchange, const char *id);
-void freezer_release(Exchange *exchange);
-
+/* Waits until no copy has the container @id paused. */
+void freezer_await_unpaused(const Context *context, const char *id);
 /* Changes with every pause and unpause, and is 0 until the first. */
 unsigned freezer_clock(const Gateway *gateway);
-/* Whether a copy may have had @id paused since @clock. If so, waits until that is over. */
-bool freezer_interfered(Exchange *exchange, const char *id, unsigned clock);
+/* Whether a copy may have had @id paused since @clock. If so, it waits until that is over. */
+bool freezer_interfered(Context *context, const char *id, unsigned clock);
 /* Before a list: gives copies a moment to end, so that their containers show as running. */
 void freezer_settle(const Gateway *gateway);
+
+/* For freeze.c and admission.c */
+
+/* Whether the engine has a flaw that pausing answers. */
+bool freezer_is_needed(const Context *context);
+CopyTarget *freezer_find_target(const Freezer *freezer, const char *id);
+bool freezer_is_isolated(const Freezer *freezer, const char *id);
+/* Waits for `changed`. False, with a 503 that names @obstacle, once @deadline has passed. */
+bool freezer_await(Context *context, uint64_t deadline, const char *obstacle);
+void freezer_unpause(Freezer *freezer, Engine *engine, const Strings *ids);
+void freezer_unlock_group(Freezer *freezer, TaskLock **group_lock);

@@ -1,5 +1,6 @@
 #include "gateway/archives/health.h"
 
+#include "backends/engine/call.h"
 #include "common/base/moment.h"
 #include "gateway/archives/freezer.h"
 
@@ -17,7 +18,7 @@ static double moment_of(const Json *value) {
 }
 
 /* NULL unless the container is called unhealthy without enough failed checks. */
-static const char *earned_status(const Json *inspect) {
+static const char *status_from_checks(const Json *inspect) {
     const Json *state = json_get(inspect, "State"), *health = json_get(state, "Health");
     int64_t retries = json_integer_or(JSON_AT(inspect, "Config", "Healthcheck", "Retries"), 0);
     if (!text_equals(json_text(json_get(state, "Status")), "running") ||
@@ -33,33 +34,33 @@ static const char *earned_status(const Json *inspect) {
     return "starting";
 }
 
-static Json *parse_if_suspect(const Exchange *exchange, Bytes reply, const char *sign) {
-    return freezer_clock(exchange->gateway) && exchange->engine->traits.kind == ENGINE_DOCKER &&
+static Json *parse_if_affected(const Context *context, Bytes reply, const char *sign) {
+    return freezer_clock(context->gateway) && context->engine->traits.mounts_for_copy &&
                    bytes_find(reply, sign)
-               ? json_parse_reply(exchange->arena, reply)
+               ? json_parse_reply(context->arena, reply)
                : NULL;
 }
 
-Bytes health_mend_inspect(const Exchange *exchange, Bytes reply) {
-    Json *inspect = parse_if_suspect(exchange, reply, "\"Status\":\"unhealthy\"");
-    const char *status = earned_status(inspect);
+Bytes health_correct_inspect(const Context *context, Bytes reply) {
+    Json *inspect = parse_if_affected(context, reply, "\"Status\":\"unhealthy\"");
+    const char *status = status_from_checks(inspect);
     if (!status)
         return reply;
-    json_set_string(exchange->arena, JSON_AT(inspect, "State", "Health"), "Status", status);
-    return bytes_of(json_encode(exchange->arena, inspect));
+    json_set_string(context->arena, JSON_AT(inspect, "State", "Health"), "Status", status);
+    return bytes_of(json_encode(context->arena, inspect));
 }
 
-static void mend_entry(const Exchange *exchange, Json *entry) {
-    Arena *arena = exchange->arena;
+static void correct_entry(const Context *context, Json *entry) {
+    Arena *arena = context->arena;
     const char *shown = json_text(json_get(entry, "Status"));
     if (!text_ends(shown, LISTED_UNHEALTHY))
         return;
     Json *inspect = NULL;
     (void)engine_ask(
-        exchange->engine, arena, "GET",
+        context->engine, arena, "GET",
         arena_format(arena, "/containers/%s/json", json_text_or(json_get(entry, "Id"), "-")), NULL,
         &inspect);
-    const char *status = earned_status(inspect);
+    const char *status = status_from_checks(inspect);
     if (!status)
         return;
     json_set_string(arena, entry, "Status",
@@ -69,9 +70,9 @@ static void mend_entry(const Exchange *exchange, Json *entry) {
     json_set_string(arena, json_get(entry, "Health"), "Status", status);
 }
 
-Bytes health_mend_list(const Exchange *exchange, Bytes reply) {
-    Json *entries = parse_if_suspect(exchange, reply, LISTED_UNHEALTHY "\"");
+Bytes health_correct_list(const Context *context, Bytes reply) {
+    Json *entries = parse_if_affected(context, reply, LISTED_UNHEALTHY "\"");
     JSON_EACH(entry, entries)
-        mend_entry(exchange, entry);
-    return entries ? bytes_of(json_encode(exchange->arena, entries)) : reply;
+        correct_entry(context, entry);
+    return entries ? bytes_of(json_encode(context->arena, entries)) : reply;
 }

@@ -2,8 +2,8 @@
  * copy that would fail `compose up --wait`, so replies show the health that its checks give it. */
 #pragma once
 
-#include "gateway/relay/exchange.h"
+#include "backends/engine/context.h"
 
 /* Each gives the reply to send, which is mostly the one it was given. */
-Bytes health_mend_inspect(const Exchange *exchange, Bytes reply);
-Bytes health_mend_list(const Exchange *exchange, Bytes reply);
+Bytes health_correct_inspect(const Context *context, Bytes reply);
+Bytes health_correct_list(const Context *context, Bytes reply);

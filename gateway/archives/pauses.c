@@ -1,10 +1,11 @@
 #include "gateway/archives/pauses.h"
 
+#include "backends/engine/call.h"
+#include "backends/engine/objects.h"
 #include "common/base/path.h"
 #include "common/system/files.h"
 #include "common/system/log.h"
-#include "gateway/binds/binds.h"
-#include "gateway/objects/known.h"
+#include "gateway/mounts/mounts.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -24,22 +25,19 @@ static const char *directory_of(const Gateway *gateway, Arena *arena) {
     return path_join(arena, gateway->state_directory, "paused");
 }
 
-static int order(const Batch *batch, Arena *arena, const char *id, const char *action) {
-    const char *path = arena_format(arena, "/containers/%s/%s", id, action);
-    EngineRequest request = {
-        .method = "POST", .target = engine_target(batch->engine, arena, path), .patient = true};
-    Reply reply;
-    int error = engine_call(batch->engine, arena, &request, &reply);
-    return error ? error : reply.status;
+static int post(const Batch *batch, Arena *arena, const char *id, const char *action) {
+    return engine_post(batch->engine, arena, arena_format(arena, "/containers/%s/%s", id, action),
+                       NULL);
 }
 
 static void pause_one(const Batch *batch, Arena *arena, const char *id) {
     const char *directory = directory_of(batch->gateway, arena);
     const char *record = path_join(arena, directory, id);
     mkdir(directory, 0700);
-    /* It goes on without a record: a full disk is when people need to copy files out. */
+    /* If the record cannot be made, the pause goes ahead: a full disk is when people need to copy
+     * files out. */
     SCOPED(file_close) int fd = open(record, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    int status = order(batch, arena, id, "pause");
+    int status = post(batch, arena, id, "pause");
     if (status == 204)
         strings_add(batch->arena, batch->paused, id);
     else if (status > 0)
@@ -54,8 +52,8 @@ static bool is_paused(const Batch *batch, Arena *arena, const char *id) {
 }
 
 static void unpause_one(const Batch *batch, Arena *arena, const char *id) {
-    if (binds_keep_paused(batch->gateway, batch->engine, id) ||
-        order(batch, arena, id, "unpause") == 204 || !is_paused(batch, arena, id))
+    if (mounts_keep_paused(batch->gateway, batch->engine, id) ||
+        post(batch, arena, id, "unpause") == 204 || !is_paused(batch, arena, id))
         unlink(path_join(arena, directory_of(batch->gateway, arena), id));
     else
         log_say(LOG_WARNING, "container %.12s was paused for a copy, and cannot be unpaused", id);

@@ -2,7 +2,7 @@
  * a gateway that is killed leaves none paused for good. In a task. */
 #pragma once
 
-#include "gateway/gateway.h"
+#include "gateway/core/gateway.h"
 
 /* Pauses @ids side by side, and adds those that it paused to @paused. False if it missed any. */
 bool pauses_begin(Gateway *gateway, Engine *engine, Arena *arena, const Strings *ids,

@@ -1,6 +1,7 @@
 #include "gateway/archives/spool.h"
 
 #include "common/system/files.h"
+#include "gateway/core/gateway.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,10 +13,13 @@ enum {
     PIECE_SIZE = 1024 * 1024
 };
 
-static int open_nameless_file(Exchange *exchange) {
-    char *path =
-        arena_format(exchange->arena, "%s/spool-XXXXXX", exchange->gateway->state_directory);
-    if (exchange->arena->failed)
+static int read_reply(void *call, Bytes *piece) {
+    return http_read_body(&((Call *)call)->reader, piece, WAIT_FOREVER);
+}
+
+static int open_nameless_file(Context *context) {
+    char *path = arena_format(context->arena, "%s/spool-XXXXXX", context->gateway->state_directory);
+    if (context->arena->failed)
         return -ENOMEM;
     int file = mkostemp(path, O_CLOEXEC);
     if (file >= 0 && unlink(path) == 0)
@@ -25,92 +29,84 @@ static int open_nameless_file(Exchange *exchange) {
     return error;
 }
 
-/* A helper that stops reading has said why; the client hears that once it has sent the rest. */
-static bool feed(SpoolSource *source, void *data, Socket *input) {
+/* If the helper stops reading, the rest is read and dropped. A client takes in our reply only once
+ * it has sent everything. */
+static bool feed(ArchiveSource source, Socket *input) {
     Bytes piece;
     int result = 0;
-    for (bool wanted = true; (result = source(data, &piece)) > 0;)
+    for (bool wanted = true; (result = source.read(source.data, &piece)) > 0;)
         wanted = wanted && socket_write(input, &piece, 1, WAIT_FOREVER) == 0;
     return result == 0;
 }
 
-static bool run_helper(Spool *spool, Exchange *exchange, Rule rule, const char *mode,
-                       const Strings *names, SpoolSource *source, void *data) {
-    Helper *helper = &spool->helper;
-    *spool = (Spool){.file = open_nameless_file(exchange)};
+bool spool_fill(Spool *spool, Context *context, Rule rule, const char *mode, const Strings *names,
+                ArchiveSource source) {
+    TarHelper *helper = &spool->helper;
+    *spool = (Spool){.file = open_nameless_file(context)};
     if (spool->file < 0)
-        return helper_cannot_start(exchange, spool->file);
-    if (!helper_start(helper, exchange, rule, mode, names, spool->file) ||
-        !feed(source, data, helper->input))
+        return tar_helper_cannot_start(context, spool->file);
+    if (!tar_helper_start(helper, context, rule, mode, names, spool->file) ||
+        !feed(source, helper->input))
         return false;
     socket_end(helper->input);
-    if (!helper_hear_done(helper))
+    if (!tar_helper_read_done(helper))
         return false;
     for (size_t i = 0; i < names->count; i++) {
-        const char *word = helper_hear(helper);
+        const char *word = tar_helper_read(helper);
         if (!word ||
-            (text_equals(word, TAR_PRESENT) && !(spool->contents[i] = helper_hear(helper))))
-            return helper_broke_off(helper);
+            (text_equals(word, TAR_PRESENT) && !(spool->contents[i] = tar_helper_read(helper))))
+            return tar_helper_ended_early(helper);
     }
     return true;
 }
 
-static int read_upload(void *exchange, Bytes *piece) {
-    return exchange_read_upload(exchange, piece);
-}
-
-bool spool_fill(Spool *spool, Exchange *exchange, Rule rule, const char *mode,
-                const Strings *names) {
-    return run_helper(spool, exchange, rule, mode, names, read_upload, exchange);
-}
-
-bool spool_take(Spool *spool, Exchange *exchange, SpoolSource *source, void *data) {
-    return (run_helper(spool, exchange, RULE_ARCHIVE, TAR_MODE_FILES, &(Strings){0}, source,
-                       data) &&
+bool spool_take(Spool *spool, Context *context, Call *call) {
+    return (spool_fill(spool, context, RULE_ARCHIVE, TAR_MODE_FILES, &(Strings){0},
+                       (ArchiveSource){read_reply, call}) &&
             spool_finish(spool)) ||
-           exchange_engine_failed(exchange, -EPIPE);
+           context_engine_failed(context, -EPIPE);
 }
 
-const char *spool_extract(Exchange *exchange, SpoolSource *source, void *data, const char *name) {
+const char *spool_extract(Context *context, Call *call, const char *name) {
     SCOPED(spool_close) Spool spool = {0};
-    return run_helper(&spool, exchange, RULE_CONTAINERFILE, TAR_MODE_EXTRACT, &(Strings){&name, 1},
-                      source, data)
+    return spool_fill(&spool, context, RULE_CONTAINERFILE, TAR_MODE_EXTRACT, &(Strings){&name, 1},
+                      (ArchiveSource){read_reply, call})
                ? spool.contents[0]
                : NULL;
 }
 
 bool spool_require_plain(Spool *spool, const char *path) {
-    Helper *helper = &spool->helper;
-    helper_tell(helper, TAR_IS_PLAIN);
-    helper_tell(helper, path);
-    const char *word = helper_hear(helper);
+    TarHelper *helper = &spool->helper;
+    tar_helper_send(helper, TAR_IS_PLAIN);
+    tar_helper_send(helper, path);
+    const char *word = tar_helper_read(helper);
     if (!word)
-        return helper_broke_off(helper);
+        return tar_helper_ended_early(helper);
     return text_equals(word, TAR_PRESENT) ||
-           judge_refuse(&helper->exchange->judge, helper->rule,
+           judge_refuse(&helper->context->judge, helper->rule,
                         "%s is a link or behind one, which Podman would follow on the host; put a "
                         "copy in its place",
                         path);
 }
 
 bool spool_append(Spool *spool, const char *name, const char *content) {
-    Helper *helper = &spool->helper;
-    if (helper->exchange->arena->failed)
-        return exchange_engine_failed(helper->exchange, -ENOMEM);
-    helper_tell(helper, TAR_APPEND);
-    helper_tell(helper, name);
-    helper_tell(helper, content);
+    TarHelper *helper = &spool->helper;
+    if (helper->context->arena->failed)
+        return context_engine_failed(helper->context, -ENOMEM);
+    tar_helper_send(helper, TAR_APPEND);
+    tar_helper_send(helper, name);
+    tar_helper_send(helper, content);
     return true;
 }
 
 bool spool_finish(Spool *spool) {
-    Exchange *exchange = spool->helper.exchange;
+    Context *context = spool->helper.context;
     struct stat status;
-    helper_tell(&spool->helper, TAR_FINISH);
-    if (!helper_hear_finished(&spool->helper))
+    tar_helper_send(&spool->helper, TAR_FINISH);
+    if (!tar_helper_read_note(&spool->helper))
         return false;
     if (fstat(spool->file, &status) < 0)
-        return helper_cannot_start(exchange, -errno);
+        return tar_helper_cannot_start(context, -errno);
     spool->size = status.st_size;
     return true;
 }
@@ -122,22 +118,10 @@ bool spool_next(Spool *spool, FilePiece *piece) {
     return left > 0;
 }
 
-bool spool_forward(Spool *spool, Reply *reply) {
-    Exchange *exchange = spool->helper.exchange;
-    if (!spool_finish(spool) || !exchange_send_head(exchange, spool->size))
-        return false;
-    /* An engine that stops reading has usually said why. */
-    for (FilePiece piece;
-         spool_next(spool, &piece) && call_write_file(exchange->call, &piece) == 0;)
-        continue;
-    spool_close(spool);
-    return exchange_await_head(exchange, reply);
-}
-
 void spool_close(Spool *spool) {
-    if (!spool->helper.exchange)
+    if (!spool->helper.context)
         return;
-    helper_close(&spool->helper);
+    tar_helper_close(&spool->helper);
     file_close(&spool->file);
     *spool = (Spool){0};
 }

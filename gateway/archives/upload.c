@@ -2,46 +2,48 @@
 
 #include "common/system/files.h"
 
-/* A task of its own, since the helper stops reading while its output waits. */
+/* This runs in a task of its own, since the helper stops reading while its output is not read. */
 static void feed(void *data) {
     Upload *upload = data;
-    Helper *helper = &upload->helper;
+    TarHelper *helper = &upload->helper;
     Bytes piece;
     int result = 0;
-    while (!upload->closing && (result = exchange_read_upload(helper->exchange, &piece)) > 0 &&
+    while (!upload->closing && (result = upload->source.read(upload->source.data, &piece)) > 0 &&
            socket_write(helper->input, &piece, 1, WAIT_FOREVER) == 0)
         continue;
-    /* It would take a broken upload that ends between two entries for a whole one. */
+    /* The helper would take an upload that breaks off between two entries for a whole one. */
     if (result < 0)
-        helper_kill(helper);
+        tar_helper_kill(helper);
     socket_end(helper->input);
 }
 
 static int fill(Upload *upload) {
-    Helper *helper = &upload->helper;
+    TarHelper *helper = &upload->helper;
     ssize_t count = socket_fill(upload->output, WAIT_FOREVER);
     if (count < 0)
-        helper_cannot_start(helper->exchange, (int)count);
+        tar_helper_cannot_start(helper->context, (int)count);
     if (count)
         return count > 0 ? 1 : -1;
-    return helper_hear_done(helper) && helper_hear_finished(helper) ? 0 : -1;
+    return tar_helper_read_done(helper) && tar_helper_read_note(helper) ? 0 : -1;
 }
 
-bool upload_open(Upload *upload, Exchange *exchange, const char *mode, bool whole) {
+bool upload_open(Upload *upload, Context *context, ArchiveSource source, const char *mode,
+                 bool whole) {
     if (whole)
-        return spool_fill(&upload->spool, exchange, RULE_ARCHIVE, mode, &(Strings){0}) &&
+        return spool_fill(&upload->spool, context, RULE_ARCHIVE, mode, &(Strings){0}, source) &&
                spool_finish(&upload->spool);
-    int output = -1, error = helper_open_pair(&upload->output, &output);
-    bool started =
-        error ? helper_cannot_start(exchange, error)
-              : helper_start(&upload->helper, exchange, RULE_ARCHIVE, mode, &(Strings){0}, output);
+    upload->source = source;
+    int output = -1, error = tar_helper_open_pair(&upload->output, &output);
+    bool started = error ? tar_helper_cannot_start(context, error)
+                         : tar_helper_start(&upload->helper, context, RULE_ARCHIVE, mode,
+                                            &(Strings){0}, output);
     file_close(&output);
     if (!started)
         return false;
-    helper_tell(&upload->helper, TAR_FINISH);
+    tar_helper_send(&upload->helper, TAR_FINISH);
     if ((error = task_group_start(&upload->feeder, feed, upload)))
-        return helper_cannot_start(exchange, error);
-    return fill(upload) > 0 || helper_broke_off(&upload->helper);
+        return tar_helper_cannot_start(context, error);
+    return fill(upload) > 0 || tar_helper_ended_early(&upload->helper);
 }
 
 bool upload_send(Upload *upload, Call *call) {
@@ -58,27 +60,18 @@ bool upload_send(Upload *upload, Call *call) {
 
 void upload_close(Upload *upload) {
     upload->closing = true;
-    helper_kill(&upload->helper);
+    tar_helper_kill(&upload->helper);
     task_group_wait(&upload->feeder);
     spool_close(&upload->spool);
-    helper_close(&upload->helper);
+    tar_helper_close(&upload->helper);
     socket_close(upload->output);
     *upload = (Upload){0};
 }
 
-bool upload_await_reply(Exchange *exchange, Call *call, Reply *reply) {
-    call->upload_cut |= exchange->judge.verdict.status != 0;
-    int error = call_read_head(call, exchange->arena, reply);
+bool upload_await_reply(Context *context, Call *call, Reply *reply) {
+    call->upload_cut |= context->judge.verdict.status != 0;
+    int error = call_read_head(call, context->arena, reply);
     if (!error)
-        error = call_read_rest(call, exchange->arena, reply);
-    return !exchange->judge.verdict.status && (!error || exchange_engine_failed(exchange, error));
-}
-
-bool upload_forward(Exchange *exchange, const char *mode, Reply *reply) {
-    SCOPED(upload_close) Upload upload = {0};
-    if (!upload_open(&upload, exchange, mode, false) || !exchange_send_head(exchange, HTTP_CHUNKED))
-        return false;
-    while (upload_send(&upload, exchange->call))
-        continue;
-    return upload_await_reply(exchange, exchange->call, reply);
+        error = call_read_rest(call, context->arena, reply);
+    return !context->judge.verdict.status && (!error || context_engine_failed(context, error));
 }

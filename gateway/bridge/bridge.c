@@ -1,11 +1,12 @@
 #include "gateway/bridge/bridge.h"
 
+#include "backends/search.h"
 #include "common/base/path.h"
 #include "common/io/tcp.h"
 #include "common/system/files.h"
 #include "common/system/log.h"
-#include "gateway/bridge/entrance.h"
 #include "gateway/bridge/link.h"
+#include "gateway/bridge/listener.h"
 #include "gateway/bridge/published.h"
 
 #include <errno.h>
@@ -35,13 +36,13 @@ typedef struct {
 /* One connected bridge. */
 typedef struct {
     Bridge *bridge;
-    Link *link;        /* NULL for a free place */
+    Link *link;        /* NULL for a free slot */
     uint32_t mirrored; /* the last serial that it confirmed */
 } Sandbox;
 
 struct Bridge {
     Gateway *gateway;
-    Entrance entrance;
+    LinkListener server;
     Source sources[ENGINE_KINDS];
     Sandbox sandboxes[SANDBOXES_MAX];
     Ports ports; /* of all sources */
@@ -97,7 +98,7 @@ static void announce(Bridge *bridge) {
         return;
     bridge->ports = ports;
     bridge->serial++;
-    store_ports(bridge->gateway, bridge->entrance.listener ? &ports : NULL);
+    store_ports(bridge->gateway, bridge->server.listener ? &ports : NULL);
     for (size_t i = 0; i < SANDBOXES_MAX; i++)
         if (bridge->sandboxes[i].link)
             (void)task_start(send_ports, &bridge->sandboxes[i]);
@@ -136,7 +137,7 @@ static void watch(void *data) {
 
 static void watch_engines(Bridge *bridge) {
     for (size_t kind = 0; kind < ENGINE_KINDS; kind++)
-        if (bridge->gateway->serves[kind] && !bridge->sources[kind].watched)
+        if (bridge->gateway->engines[kind].enabled && !bridge->sources[kind].watched)
             bridge->sources[kind].watched = task_start(watch, &bridge->sources[kind]) == 0;
 }
 
@@ -161,7 +162,7 @@ static Socket *dial_api(Gateway *gateway, uint32_t kind) {
         return NULL;
     Socket *served = socket_open(ends[0]);
     if (served)
-        gateway_accept(served, &gateway->doors[kind]);
+        gateway->serve_client(served, gateway->endpoints[kind]);
     return socket_open(ends[1]);
 }
 
@@ -198,20 +199,8 @@ static void serve_sandbox(Socket *in, Socket *out, void *data) {
         link_unref(link);
 }
 
-/* 0 if the settings do not name it. */
-static uint16_t allowed_port(const Gateway *gateway) {
-    SCOPED(arena_deinit) Arena arena = {0};
-    Settings settings;
-    const char *problem = NULL;
-    settings_load(&arena, gateway->home, gateway->project.root, &settings, &problem);
-    uint16_t port = contact_port(&arena, &settings, &problem);
-    if (problem)
-        log_say(LOG_WARNING, "%s", problem);
-    return port && contact_allowed(&arena, &settings, port) ? port : 0;
-}
-
-static void shut(Bridge *bridge) {
-    entrance_close(&bridge->entrance);
+static void close_port(Bridge *bridge) {
+    link_listener_close(&bridge->server);
     for (size_t i = 0; i < SANDBOXES_MAX; i++)
         if (bridge->sandboxes[i].link)
             link_cut(bridge->sandboxes[i].link);
@@ -223,8 +212,8 @@ static Bridge *bridge_new(Gateway *gateway) {
     if (!bridge)
         return NULL;
     bridge->gateway = gateway;
-    bridge->entrance.admit = serve_sandbox;
-    bridge->entrance.data = bridge;
+    bridge->server.admit = serve_sandbox;
+    bridge->server.data = bridge;
     for (size_t kind = 0; kind < ENGINE_KINDS; kind++) {
         bridge->sources[kind].bridge = bridge;
         bridge->sources[kind].engine = &gateway->engines[kind];
@@ -243,12 +232,12 @@ static int listen_on(Gateway *gateway, uint16_t port) {
     int error = contact_keep_secret(&contact, gateway->runtime_directory);
     if (error)
         return error;
-    if (bridge->entrance.listener && bridge->entrance.contact.port == port) {
-        bridge->entrance.contact = contact;
+    if (bridge->server.listener && bridge->server.contact.port == port) {
+        bridge->server.contact = contact;
         return 0;
     }
-    shut(bridge);
-    error = entrance_open(&bridge->entrance, &contact);
+    close_port(bridge);
+    error = link_listener_open(&bridge->server, &contact);
     if (error)
         return error;
     if (bridge->serial)
@@ -257,8 +246,7 @@ static int listen_on(Gateway *gateway, uint16_t port) {
     return 0;
 }
 
-void bridge_reloaded(Gateway *gateway) {
-    uint16_t port = CONTACT_NEEDED ? allowed_port(gateway) : 0;
+void bridge_configure(Gateway *gateway, uint16_t port) {
     int error = port ? listen_on(gateway, port) : 0;
     if (error == -EADDRINUSE)
         log_say(LOG_WARNING,
@@ -269,17 +257,12 @@ void bridge_reloaded(Gateway *gateway) {
         log_say(LOG_WARNING, "cannot open the bridge's port %u, or its secret in %s: %s", port,
                 gateway->runtime_directory, strerror(-error));
     if (!port && gateway->bridge)
-        shut(gateway->bridge);
-}
-
-int bridge_open(Gateway *gateway) {
-    bridge_reloaded(gateway);
-    return 0;
+        close_port(gateway->bridge);
 }
 
 void bridge_mirror_ports(Gateway *gateway, Engine *engine) {
     Bridge *bridge = gateway->bridge;
-    if (!bridge || !bridge->entrance.listener)
+    if (!bridge || !bridge->server.listener)
         return;
     watch_engines(bridge);
     on_change(&bridge->sources[engine - gateway->engines]);

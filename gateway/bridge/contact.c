@@ -9,9 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Above the ports that Linux hands out by itself, and above those that services use. */
 enum {
-    PORT_FIRST = 61000,
     PORT_UNPRIVILEGED = 1024
 };
 
@@ -21,33 +19,12 @@ uint16_t contact_parse_port(const char *text) {
     return valid ? (uint16_t)port : 0;
 }
 
-uint16_t contact_port(Arena *arena, const Settings *settings, const char **problem) {
-    const char *file = NULL;
-    const Json *chosen = settings_value(settings, &file, "env", CONTACT_PORT_VARIABLE);
-    if (!chosen)
-        return (uint16_t)(PORT_FIRST + text_hash(settings->root) % (UINT16_MAX + 1 - PORT_FIRST));
-    uint16_t port = contact_parse_port(chosen->text);
-    if (!port)
-        *problem = arena_format(arena, CONTACT_PORT_VARIABLE " in %s must be from 1024 to 65535",
-                                text_printable(arena, file));
-    return port;
-}
-
 const char *contact_entry(Arena *arena, uint16_t port) {
     return arena_format(arena, CONTACT_ADDRESS ":%u", port);
 }
 
-bool contact_allowed(Arena *arena, const Settings *settings, uint16_t port) {
-    const char *wanted = contact_entry(arena, port);
-    for (const SettingsFile *file = settings->files; file; file = file->next)
-        JSON_EACH(entry, JSON_AT(file->content, "sandbox", "network", "allowedDomains"))
-            if (text_equals(json_text(entry), wanted))
-                return true;
-    return false;
-}
-
-const char *contact_address(EngineKind kind) {
-    return kind == ENGINE_PODMAN ? "127.0.0.2" : CONTACT_ADDRESS;
+const char *contact_address(Arena *arena, EngineKind kind) {
+    return arena_format(arena, "127.0.0.%d", (int)kind + 1);
 }
 
 bool contact_parse_secret(Contact *contact, const char *hex) {

@@ -1,12 +1,12 @@
 /* What the two ends of a project's bridge agree on beforehand. */
 #pragma once
 
-#include "gateway/sandbox/settings_files.h"
-#include "policy/judge.h"
+#include "policy/engine.h"
+
+#include <stdint.h>
 
 #define CONTACT_ADDRESS "127.0.0.1"
 
-#define CONTACT_PORT_VARIABLE "CONTAINER_GATEWAY_PORT"
 #define CONTACT_SECRET_VARIABLE "CONTAINER_GATEWAY_SECRET"
 
 /* In the private runtime directory. */
@@ -29,18 +29,14 @@ typedef struct {
     unsigned char secret[CONTACT_SECRET_SIZE];
 } Contact;
 
-/* The project's port: the one in the settings' `env`, else one that follows from its root.
- * 0, with the cause in *@problem, for a bad value. */
-uint16_t contact_port(Arena *arena, const Settings *settings, const char **problem);
 /* 0 unless @text is a port that the sandbox can listen on. */
 uint16_t contact_parse_port(const char *text);
-/* Its entry in `sandbox.network.allowedDomains`, and whether the settings hold that. */
+/* "ADDRESS:PORT", as the sandbox's list of allowed hosts has it. */
 const char *contact_entry(Arena *arena, uint16_t port);
-bool contact_allowed(Arena *arena, const Settings *settings, uint16_t port);
 
 /* Where the bridge serves clients of @kind inside the sandbox. It uses the gateway's own port
  * number there, which no container can publish. */
-const char *contact_address(EngineKind kind);
+const char *contact_address(Arena *arena, EngineKind kind);
 
 /* These return 0 or negative errno. The first makes the secret if there is none. */
 int contact_keep_secret(Contact *contact, const char *directory);

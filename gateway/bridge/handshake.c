@@ -25,37 +25,37 @@ typedef struct {
     const Contact *contact;
     uint64_t deadline;
     Transcript transcript;
-} Talk;
+} Handshake;
 
-static Talk talk_begin(Socket *socket, const Contact *contact) {
-    return (Talk){.socket = socket,
-                  .contact = contact,
-                  .deadline = task_deadline(HANDSHAKE_TIMEOUT),
-                  .transcript.port = {(unsigned char)(contact->port >> 8),
-                                      (unsigned char)(contact->port & 0xff)}};
+static Handshake handshake_begin(Socket *socket, const Contact *contact) {
+    return (Handshake){.socket = socket,
+                       .contact = contact,
+                       .deadline = task_deadline(HANDSHAKE_TIMEOUT),
+                       .transcript.port = {(unsigned char)(contact->port >> 8),
+                                           (unsigned char)(contact->port & 0xff)}};
 }
 
 /* A message is a @field of the transcript, then the proof of the transcript so far. */
-static bool say(Talk *talk, Step step, const void *field, size_t size) {
+static bool send_step(Handshake *handshake, Step step, const void *field, size_t size) {
     unsigned char proof[crypto_auth_hmacsha256_BYTES];
-    talk->transcript.step = (unsigned char)step;
-    crypto_auth_hmacsha256(proof, (const unsigned char *)&talk->transcript, sizeof(Transcript),
-                           talk->contact->secret);
+    handshake->transcript.step = (unsigned char)step;
+    crypto_auth_hmacsha256(proof, (const unsigned char *)&handshake->transcript, sizeof(Transcript),
+                           handshake->contact->secret);
     Bytes parts[] = {{field, size}, {(const char *)proof, sizeof proof}};
-    return socket_write(talk->socket, parts, COUNT(parts), HANDSHAKE_TIMEOUT) >= 0;
+    return socket_write(handshake->socket, parts, COUNT(parts), HANDSHAKE_TIMEOUT) >= 0;
 }
 
-static bool hear(Talk *talk, Step step, void *field, size_t size) {
-    while (socket_input(talk->socket).length < size + crypto_auth_hmacsha256_BYTES)
-        if (socket_fill(talk->socket, task_time_left(talk->deadline)) <= 0)
+static bool receive_step(Handshake *handshake, Step step, void *field, size_t size) {
+    while (socket_input(handshake->socket).length < size + crypto_auth_hmacsha256_BYTES)
+        if (socket_fill(handshake->socket, task_time_left(handshake->deadline)) <= 0)
             return false;
-    const unsigned char *message = (const unsigned char *)socket_input(talk->socket).data;
+    const unsigned char *message = (const unsigned char *)socket_input(handshake->socket).data;
     memcpy(field, message, size);
-    talk->transcript.step = (unsigned char)step;
+    handshake->transcript.step = (unsigned char)step;
     int forged =
-        crypto_auth_hmacsha256_verify(message + size, (const unsigned char *)&talk->transcript,
-                                      sizeof(Transcript), talk->contact->secret);
-    socket_consume(talk->socket, size + crypto_auth_hmacsha256_BYTES);
+        crypto_auth_hmacsha256_verify(message + size, (const unsigned char *)&handshake->transcript,
+                                      sizeof(Transcript), handshake->contact->secret);
+    socket_consume(handshake->socket, size + crypto_auth_hmacsha256_BYTES);
     return !forged;
 }
 
@@ -70,22 +70,25 @@ bool handshake_prepare(Greeting greetings[LANES]) {
 }
 
 bool handshake_greet(Socket *socket, const Contact *contact, const Greeting *greeting) {
-    Talk talk = talk_begin(socket, contact);
-    Transcript *transcript = &talk.transcript;
+    Handshake handshake = handshake_begin(socket, contact);
+    Transcript *transcript = &handshake.transcript;
     transcript->greeting = *greeting;
-    return say(&talk, STEP_GREETING, greeting, sizeof *greeting) &&
-           hear(&talk, STEP_CHALLENGE, transcript->challenge, sizeof transcript->challenge) &&
-           say(&talk, STEP_RESPONSE, transcript, 0);
+    return send_step(&handshake, STEP_GREETING, greeting, sizeof *greeting) &&
+           receive_step(&handshake, STEP_CHALLENGE, transcript->challenge,
+                        sizeof transcript->challenge) &&
+           send_step(&handshake, STEP_RESPONSE, transcript, 0);
 }
 
 bool handshake_answer(Socket *socket, const Contact *contact, Greeting *greeting) {
-    Talk talk = talk_begin(socket, contact);
-    Transcript *transcript = &talk.transcript;
-    if (!hear(&talk, STEP_GREETING, &transcript->greeting, sizeof *greeting) || sodium_init() < 0)
+    Handshake handshake = handshake_begin(socket, contact);
+    Transcript *transcript = &handshake.transcript;
+    if (!receive_step(&handshake, STEP_GREETING, &transcript->greeting, sizeof *greeting) ||
+        sodium_init() < 0)
         return false;
     *greeting = transcript->greeting;
     randombytes_buf(transcript->challenge, sizeof transcript->challenge);
     return greeting->version == PROTOCOL_VERSION && greeting->lane < LANES &&
-           say(&talk, STEP_CHALLENGE, transcript->challenge, sizeof transcript->challenge) &&
-           hear(&talk, STEP_RESPONSE, transcript, 0);
+           send_step(&handshake, STEP_CHALLENGE, transcript->challenge,
+                     sizeof transcript->challenge) &&
+           receive_step(&handshake, STEP_RESPONSE, transcript, 0);
 }

@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct {
-    Entry entry; /* a copy, as a mirror may go while its client waits */
+    InsidePort entry; /* a copy, as a mirror may go while its client waits */
     Socket *socket;
 } Client;
 
@@ -59,7 +59,7 @@ static void ensure_link(Inside *inside) {
         return;
     SCOPED(arena_deinit) Arena arena = {0};
     Socket *lanes[LANES] = {0};
-    const char *problem = passage_open(&arena, &inside->passage, lanes);
+    const char *problem = dialer_open(&arena, &inside->dialer, lanes);
     inside->attempts++;
     (void)snprintf(inside->problem, sizeof inside->problem, "%s",
                    problem ? problem : "the link to the gateway broke; try again");
@@ -80,26 +80,26 @@ static void carry(void *data) {
     if (inside->link)
         link_open(inside->link, client.entry.type, client.entry.value, client.socket);
     else if (client.entry.type == FRAME_OPEN_API)
-        passage_excuse(client.socket, inside->problem);
+        dialer_report_failure(client.socket, inside->problem);
     else
         socket_close(client.socket);
 }
 
 static void on_connection(Socket *socket, void *data) {
     tcp_hurry(socket);
-    if (task_start_with_copy(carry, &(Client){*(Entry *)data, socket}, sizeof(Client)) < 0)
+    if (task_start_with_copy(carry, &(Client){*(InsidePort *)data, socket}, sizeof(Client)) < 0)
         socket_close(socket);
 }
 
-static void entry_serve(Entry *entry) {
+static void entry_serve(InsidePort *entry) {
     if (!entry->type)
         return;
     entry->listener = listener_open(entry->fd, on_connection, entry);
     if (!entry->listener)
-        *entry = (Entry){0};
+        *entry = (InsidePort){0};
 }
 
-static int entry_open(Entry *entry, Entry wanted, const char *address, uint16_t port) {
+static int entry_open(InsidePort *entry, InsidePort wanted, const char *address, uint16_t port) {
     wanted.fd = tcp_listen(address, port);
     if (wanted.fd < 0)
         return wanted.fd;
@@ -110,32 +110,34 @@ static int entry_open(Entry *entry, Entry wanted, const char *address, uint16_t 
 }
 
 int inside_listen(Inside *inside) {
+    SCOPED(arena_deinit) Arena arena = {0};
     int error = 0;
     for (uint32_t kind = 0; kind < ENGINE_KINDS && !error; kind++)
-        error = entry_open(&inside->apis[kind], (Entry){inside, FRAME_OPEN_API, kind},
-                           contact_address((EngineKind)kind), inside->passage.contact.port);
+        error = entry_open(&inside->apis[kind], (InsidePort){inside, FRAME_OPEN_API, kind},
+                           contact_address(&arena, (EngineKind)kind), inside->dialer.contact.port);
     return error;
 }
 
 void inside_mirror(Inside *inside, const Ports *ports) {
     Ports kept = {0};
-    for (Entry *entry = inside->mirrors; entry < inside->mirrors + FRAME_PORTS_MAX; entry++) {
+    for (InsidePort *entry = inside->mirrors; entry < inside->mirrors + FRAME_PORTS_MAX; entry++) {
         if (entry->listener && ports_have(ports, entry->value)) {
             kept.items[kept.count++] = (uint16_t)entry->value;
         } else if (entry->listener) {
             listener_close(entry->listener);
-            *entry = (Entry){0};
+            *entry = (InsidePort){0};
         }
     }
-    Entry *place = inside->mirrors;
+    InsidePort *slot = inside->mirrors;
     for (size_t i = 0; i < ports->count; i++) {
         uint16_t port = ports->items[i];
-        if (ports_have(&kept, port) || port == SOCKS_PORT || port == inside->passage.proxy.port)
+        if (ports_have(&kept, port) || port == SOCKS_PORT || port == inside->dialer.proxy.port)
             continue;
-        while (place < inside->mirrors + FRAME_PORTS_MAX - 1 && place->type)
-            place++;
-        if (!place->type)
-            (void)entry_open(place, (Entry){inside, FRAME_OPEN_PORT, port}, CONTACT_ADDRESS, port);
+        while (slot < inside->mirrors + FRAME_PORTS_MAX - 1 && slot->type)
+            slot++;
+        if (!slot->type)
+            (void)entry_open(slot, (InsidePort){inside, FRAME_OPEN_PORT, port}, CONTACT_ADDRESS,
+                             port);
     }
 }
 
@@ -146,7 +148,7 @@ void inside_serve(void *data) {
         entry_serve(&inside->apis[i]);
     for (size_t i = 0; i < FRAME_PORTS_MAX; i++)
         entry_serve(&inside->mirrors[i]);
-    if (inside->passage.named)
+    if (inside->dialer.named)
         ensure_link(inside);
     task_wait(WAIT_FOREVER);
 }

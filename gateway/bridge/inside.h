@@ -4,24 +4,24 @@
 
 #include "common/io/listener.h"
 #include "common/io/sync.h"
+#include "gateway/bridge/dialer.h"
 #include "gateway/bridge/link.h"
-#include "gateway/bridge/passage.h"
 
 typedef struct Inside Inside;
 
 typedef struct {
     Inside *inside;
-    FrameType type; /* 0 for a free place */
+    FrameType type; /* 0 for a free slot */
     uint32_t value;
     int fd;
     Listener *listener;
-} Entry;
+} InsidePort;
 
 struct Inside {
-    Passage passage;
+    Dialer dialer;
     int ready; /* closed once the ports are mirrored, or cannot be; -1 for none */
 
-    Entry apis[ENGINE_KINDS], mirrors[FRAME_PORTS_MAX];
+    InsidePort apis[ENGINE_KINDS], mirrors[FRAME_PORTS_MAX];
     bool serving;
     Link *link;
     TaskLock connecting;

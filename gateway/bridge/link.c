@@ -98,10 +98,10 @@ static LinkStream *stream_new(Link *link, const Frame *opening) {
 
 static void stream_free(LinkStream *stream) {
     Link *link = stream->link;
-    LinkStream **place = &link->streams;
-    while (*place != stream)
-        place = &(*place)->next;
-    *place = stream->next;
+    LinkStream **slot = &link->streams;
+    while (*slot != stream)
+        slot = &(*slot)->next;
+    *slot = stream->next;
     link->stream_count--;
     socket_close(stream->socket);
     free(stream->queue.data);

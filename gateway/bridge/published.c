@@ -1,8 +1,10 @@
 #include "gateway/bridge/published.h"
 
+#include "backends/engine/backend.h"
+#include "backends/engine/call.h"
 #include "common/base/url.h"
 #include "gateway/bridge/contact.h"
-#include "gateway/objects/ownership.h"
+#include "gateway/ownership/ownership.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -59,9 +61,9 @@ const char *published_address(const Published *published, uint32_t port) {
 void published_fetch(Engine *engine, const Project *project, Published *published) {
     SCOPED(arena_deinit) Arena arena = {0};
     /* Podman 4's Docker-style list shows only the first port of a range. */
-    const char *path = arena_format(&arena, "%s/containers/json?filters=%s",
-                                    engine->traits.kind == ENGINE_PODMAN ? "/libpod" : "",
-                                    ownership_filter(&arena, project));
+    const char *path =
+        arena_format(&arena, "%s/containers/json?filters=%s", engine->backend->native_prefix,
+                     ownership_filter(&arena, project));
     Json *containers = NULL;
     int status = engine_ask(engine, &arena, "GET", path, NULL, &containers);
     published_read(status == 200 ? containers : NULL, project->root, published);
@@ -92,7 +94,8 @@ void published_watch(Engine *engine, const Project *project, const Published *pu
     if (error < 0 || call_read_head(&call, &arena, &reply) < 0 || reply.status != 200)
         return;
     for (Bytes piece; http_read_body(&call.reader, &piece, WAIT_FOREVER) > 0;) {
-        /* No mirror has to go, so the look-up need not compete with the command at work. */
+        /* No port is mirrored, so none has to be closed quickly. The look-up can wait, and need not
+         * compete with the command that caused the event. */
         if (!published->ports.count)
             task_sleep(QUIET_DELAY);
         changed(data);

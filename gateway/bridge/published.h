@@ -3,6 +3,7 @@
 
 #include "backends/engine/engine.h"
 #include "gateway/bridge/frame.h"
+#include "policy/project.h"
 
 typedef struct {
     Ports ports;

@@ -1,11 +1,9 @@
-/* Requests that make the engine talk to a registry. */
+/* The credentials and the registry of a pull, push or build. */
 #pragma once
 
-#include "gateway/images/store.h"
+#include "backends/engine/context.h"
 
 /* The headers to send for a request to @registry, given the client's in @sent. */
-bool registry_headers(const Store *store, const Pairs *sent, const char *registry, Pairs *headers);
-/* Judges a `tlsVerify` in the query, and replaces the request's credentials for @registry. */
-bool registry_prepare(Exchange *exchange, const char *registry);
+bool registry_headers(Context *context, const Pairs *sent, const char *registry, Pairs *headers);
 /* Whether Podman may choose the registry of a short name, by its own configuration. */
-bool registry_may_search(const Store *store);
+bool registry_may_search(Context *context);

@@ -2,7 +2,6 @@
 
 #include "common/io/socket.h"
 #include "common/io/sync.h"
-#include "gateway/state/keeper_process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -156,10 +155,10 @@ int keeper_remove(Keeper *keeper, int directory, const char *name, int flags) {
     return change(keeper, directory, name, &request);
 }
 
-int keeper_start_podman(Keeper *keeper) {
-    return ask(keeper, -1, &(KeeperRequest){.job = KEEPER_START_PODMAN});
+int keeper_start_service(Keeper *keeper, EngineKind kind) {
+    return ask(keeper, -1, &(KeeperRequest){.job = KEEPER_START_SERVICE, .kind = kind});
 }
 
-bool keeper_podman_runs(Keeper *keeper) {
-    return ask(keeper, -1, &(KeeperRequest){.job = KEEPER_CHECK_PODMAN}) == 0;
+bool keeper_service_runs(Keeper *keeper, EngineKind kind) {
+    return ask(keeper, -1, &(KeeperRequest){.job = KEEPER_CHECK_SERVICE, .kind = kind}) == 0;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/base/lists.h"
+#include "gateway/state/keeper_process.h"
 
 #include <sys/types.h>
 
@@ -17,19 +18,13 @@ int keeper_make_file(Keeper *keeper, int directory, const char *name, const char
                      mode_t mode);
 int keeper_remove(Keeper *keeper, int directory, const char *name, int flags); /* as unlinkat */
 
-typedef struct {
-    const char *podman_socket, *podman_log;
-    int pid_directory;    /* the keeper removes the pid file, also after a kill -9 */
-    const char *pid_name; /* NULL without one */
-} KeeperSetup;
-
 /* Forks: call it before any thread or the loop starts. NULL, with errno set, on failure. */
 Keeper *keeper_start(const KeeperSetup *setup);
-/* Waits for it to end Podman's service and remove the pid file. */
+/* Waits for it to end the services and remove the pid file. */
 void keeper_stop(Keeper *keeper);
 /* The writable roots: the keeper changes nothing outside them, and runs no program from inside
  * them. It does not wait: they are sent before the next call. */
 void keeper_set_roots(Keeper *keeper, const Strings *roots);
-/* Starts Podman's service unless it runs. -ENOENT if Podman is not installed. */
-int keeper_start_podman(Keeper *keeper);
-bool keeper_podman_runs(Keeper *keeper);
+/* Starts the engine's service, as Podman needs, unless it runs. -ENOENT if it is not installed. */
+int keeper_start_service(Keeper *keeper, EngineKind kind);
+bool keeper_service_runs(Keeper *keeper, EngineKind kind);

@@ -1,5 +1,6 @@
 #include "gateway/state/keeper_process.h"
 
+#include "backends/backends.h"
 #include "common/system/files.h"
 #include "common/system/process.h"
 #include "common/system/resolve.h"
@@ -21,8 +22,8 @@ typedef struct {
     const KeeperSetup *setup;
     Arena arena; /* of the roots */
     Strings roots;
-    pid_t podman;
-} Duties;
+    pid_t services[ENGINE_KINDS];
+} KeeperState;
 
 static int make_file(int directory, const KeeperRequest *request) {
     SCOPED(file_close)
@@ -46,75 +47,90 @@ int keeper_change(int directory, const KeeperRequest *request) {
     return result < 0 ? -errno : 0;
 }
 
-/* Only Linux confines the daemon, so elsewhere nothing needs to pass this. */
-static bool in_a_root(Arena *arena, const Duties *duties, int directory) {
+/* Always false without /proc. Only Linux confines the daemon, so elsewhere it never asks. */
+static bool in_a_root(Arena *arena, const KeeperState *state, int directory) {
     const char *link = arena_format(arena, "/proc/self/fd/%d", directory);
-    return resolve_holder(arena, link, &duties->roots) && !arena->failed;
+    return resolve_holder(arena, link, &state->roots) && !arena->failed;
 }
 
-static bool podman_runs(Duties *duties) {
-    if (duties->podman > 0 && waitpid(duties->podman, NULL, WNOHANG) != 0)
-        duties->podman = 0;
-    return duties->podman > 0;
+static bool service_runs(KeeperState *state, EngineKind kind) {
+    pid_t *pid = &state->services[kind];
+    if (*pid > 0 && waitpid(*pid, NULL, WNOHANG) != 0)
+        *pid = 0;
+    return *pid > 0;
 }
 
-static _Noreturn void become_podman(Arena *arena, const Duties *duties, const char *program) {
-    /* These would make it a client, perhaps of this very gateway, or of the service manager. */
-    static const char *const dropped[] = {"CONTAINER_HOST", "CONTAINER_CONNECTION",
-                                          "DOCKER_HOST",    "LISTEN_FDS",
-                                          "LISTEN_PID",     "NOTIFY_SOCKET"};
-    for (size_t i = 0; i < COUNT(dropped); i++)
-        unsetenv(dropped[i]);
+static void unset_variables(Arena *arena, const char *names) {
+    Strings list = strings_split(arena, names, ' ');
+    for (size_t i = 0; i < list.count; i++)
+        unsetenv(list.items[i]);
+}
+
+static _Noreturn void exec_service(Arena *arena, const KeeperState *state, EngineKind kind,
+                                   const char *program) {
+    const EngineService *service = backend_of(kind)->service;
+    unset_variables(arena, service->unwanted_variables);
+    /* These are meant for the daemon, from its service manager. */
+    unset_variables(arena, "LISTEN_FDS LISTEN_PID NOTIFY_SOCKET");
     /* It runs conmon, the runtime and more from PATH, where the agent must have no say. */
-    Strings trusted = resolve_search_path(arena, &duties->roots);
-    const char *url = arena_format(arena, "unix://%s", duties->setup->podman_socket);
+    Strings trusted = resolve_search_path(arena, &state->roots);
+    Strings arguments = strings_split(
+        arena, arena_format(arena, "%s %s %s", service->program, service->command, service->flags),
+        ' ');
+    strings_add(arena, &arguments,
+                arena_format(arena, "unix://%s", state->setup->service_sockets[kind]));
+    strings_add(arena, &arguments, NULL);
     process_reset_signals();
     process_close_inherited(-1);
 #ifdef __linux__
     (void)prctl(PR_SET_PDEATHSIG, SIGTERM);
 #endif
-    (void)process_redirect(STDERR_FILENO, duties->setup->podman_log, O_WRONLY | O_CREAT | O_TRUNC);
+    (void)process_redirect(STDERR_FILENO, state->setup->service_logs[kind],
+                           O_WRONLY | O_CREAT | O_TRUNC);
     if (setenv("PATH", strings_join(arena, &trusted, ":"), 1) == 0 && !arena->failed)
-        execl(program, "podman", "system", "service", "--time=0", url, (char *)NULL);
+        execv(program, (char *const *)arguments.items);
     _exit(EXIT_FAILURE);
 }
 
-static int start_podman(Arena *arena, Duties *duties) {
-    if (podman_runs(duties)) {
-        if (access(duties->setup->podman_socket, F_OK) == 0)
+static int start_service(Arena *arena, KeeperState *state, EngineKind kind) {
+    const char *socket = state->setup->service_sockets[kind];
+    pid_t *pid = &state->services[kind];
+    if (service_runs(state, kind)) {
+        if (access(socket, F_OK) == 0)
             return 0;
-        kill(duties->podman, SIGKILL); /* nobody can reach it; its containers go on */
-        (void)waitpid(duties->podman, NULL, 0);
-        duties->podman = 0;
+        kill(*pid, SIGKILL); /* nobody can reach it; its containers go on */
+        (void)waitpid(*pid, NULL, 0);
+        *pid = 0;
     }
-    const char *program = resolve_program(arena, &duties->roots, "podman");
+    const char *program =
+        socket ? resolve_program(arena, &state->roots, backend_of(kind)->service->program) : NULL;
     if (!program)
         return -ENOENT;
-    unlink(duties->setup->podman_socket);
-    duties->podman = fork();
-    if (duties->podman == 0)
-        become_podman(arena, duties, program);
-    return duties->podman < 0 ? -errno : 0;
+    unlink(socket);
+    *pid = fork();
+    if (*pid == 0)
+        exec_service(arena, state, kind, program);
+    return *pid < 0 ? -errno : 0;
 }
 
-static int perform(Duties *duties, int directory, const KeeperRequest *request) {
+static int perform(KeeperState *state, int directory, const KeeperRequest *request) {
     SCOPED(arena_deinit) Arena arena = {0};
     switch (request->job) {
     case KEEPER_MAKE_DIRECTORY:
     case KEEPER_MAKE_FILE:
     case KEEPER_REMOVE:
-        return in_a_root(&arena, duties, directory) ? keeper_change(directory, request) : -EACCES;
+        return in_a_root(&arena, state, directory) ? keeper_change(directory, request) : -EACCES;
     case KEEPER_FORGET_ROOTS:
-        arena_deinit(&duties->arena);
-        duties->roots = (Strings){0};
+        arena_deinit(&state->arena);
+        state->roots = (Strings){0};
         return 0;
     case KEEPER_ADD_ROOT:
-        strings_add(&duties->arena, &duties->roots, arena_copy(&duties->arena, request->name));
-        return duties->arena.failed ? -ENOMEM : 0;
-    case KEEPER_START_PODMAN:
-        return duties->arena.failed ? -ENOMEM : start_podman(&arena, duties);
-    case KEEPER_CHECK_PODMAN:
-        return podman_runs(duties) ? 0 : -ECHILD;
+        strings_add(&state->arena, &state->roots, arena_copy(&state->arena, request->name));
+        return state->arena.failed ? -ENOMEM : 0;
+    case KEEPER_START_SERVICE:
+        return state->arena.failed ? -ENOMEM : start_service(&arena, state, request->kind);
+    case KEEPER_CHECK_SERVICE:
+        return service_runs(state, request->kind) ? 0 : -ECHILD;
     }
     return -EINVAL;
 }
@@ -132,7 +148,7 @@ static bool receive(int channel, KeeperRequest *request, int *directory) {
         memcpy(directory, CMSG_DATA(&control.header), sizeof *directory);
     request->name[sizeof request->name - 1] = '\0';
     request->content[sizeof request->content - 1] = '\0';
-    return true;
+    return (unsigned)request->kind < ENGINE_KINDS;
 }
 
 /* Unless a successor has written its own. */
@@ -156,19 +172,21 @@ _Noreturn void keeper_serve(int channel, const KeeperSetup *setup) {
 #ifdef __linux__
     (void)prctl(PR_SET_NAME, "gateway-keeper");
 #endif
-    Duties duties = {.setup = setup};
+    KeeperState state = {.setup = setup};
     for (KeeperRequest request;;) {
         SCOPED(file_close) int directory = -1;
         if (!receive(channel, &request, &directory))
             break;
-        int answer = perform(&duties, directory, &request);
+        int answer = perform(&state, directory, &request);
         if (write(channel, &answer, sizeof answer) != sizeof answer)
             break;
     }
-    if (podman_runs(&duties))
-        kill(duties.podman, SIGTERM);
-    if (setup->podman_socket)
-        unlink(setup->podman_socket);
+    for (EngineKind kind = 0; kind < ENGINE_KINDS; kind++) {
+        if (service_runs(&state, kind))
+            kill(state.services[kind], SIGTERM);
+        if (setup->service_sockets[kind])
+            unlink(setup->service_sockets[kind]);
+    }
     remove_pid_file(setup, daemon);
     _exit(EXIT_SUCCESS);
 }

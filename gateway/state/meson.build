@@ -1,2 +1,1 @@
-gateway_sources += files('audit.c', 'keeper.c', 'keeper_process.c', 'lock.c', 'paths.c',
-  'run_directory.c', 'sessions.c')
+gateway_sources += files('keeper.c', 'keeper_process.c', 'lock.c', 'paths.c', 'sessions.c')

@@ -1,5 +1,6 @@
 #include "gateway/state/paths.h"
 
+#include "backends/backends.h"
 #include "common/base/path.h"
 #include "common/system/directory.h"
 #include "common/system/files.h"
@@ -15,9 +16,6 @@
 #include <uv.h>
 
 #define PROGRAM "container-gateway"
-
-static const char *const socket_names[ENGINE_KINDS] = {
-    [ENGINE_DOCKER] = "docker.sock", [ENGINE_PODMAN] = "podman.sock"};
 
 /* The XDG specification has a relative value ignored. */
 static const char *directory_variable(Arena *arena, const char *name) {
@@ -45,10 +43,11 @@ const char *paths_absolute(Arena *arena, const char *home, const char *path) {
     if (*path == '/')
         return path;
     char here[PATH_MAX];
-    /* Nothing can be found in a working directory that was deleted. */
+    /* The working directory was deleted: give a path that cannot exist. */
     if (!getcwd(here, sizeof here))
         return path_join(arena, "/dev/null", path);
-    /* It has no links, so leaving it is exact, and the result does not lead through it. */
+    /* The working directory has no links, so `..` can be applied to it as text. The result then
+     * does not lead through it. */
     const char *start = arena_copy(arena, here);
     for (; text_starts(path, "../") || text_equals(path, ".."); path += 2 + strspn(path + 2, "/"))
         start = path_parent(arena, start);
@@ -66,10 +65,13 @@ static const char *nearest_project(Arena *arena, const char *start) {
 }
 
 static bool sockets_fit(const char *directory) {
-    return strlen(directory) + 1 + strlen(socket_names[ENGINE_DOCKER]) <= SOCKET_PATH_MAX;
+    for (EngineKind kind = 0; kind < ENGINE_KINDS; kind++)
+        if (strlen(directory) + 1 + strlen(backend_of(kind)->socket_name) > SOCKET_PATH_MAX)
+            return false;
+    return true;
 }
 
-/* The first choice that leaves room for a run directory that had to move. */
+/* The first choice whose path is short enough for the sockets, should they have to move there. */
 static const char *find_runtime(Arena *arena, const Paths *paths) {
     const char *base = directory_variable(arena, "XDG_RUNTIME_DIR");
     struct stat status;
@@ -110,8 +112,9 @@ const char *paths_find(Arena *arena, const char *project, const char *run_direct
                                : path_join(arena, root, RUN_DIRECTORY);
     if (!sockets_fit(paths->run_directory))
         paths->run_directory = path_join(arena, paths->runtime_directory, RUN_DIRECTORY);
-    for (size_t kind = 0; kind < ENGINE_KINDS; kind++)
-        paths->sockets[kind] = path_join(arena, paths->run_directory, socket_names[kind]);
+    for (EngineKind kind = 0; kind < ENGINE_KINDS; kind++)
+        paths->sockets[kind] =
+            path_join(arena, paths->run_directory, backend_of(kind)->socket_name);
     return arena->failed ? "out of memory" : NULL;
 }
 

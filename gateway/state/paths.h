@@ -1,7 +1,11 @@
-/* Where a project's files are. Working them out creates nothing. */
+/* gateway/state: a project's private files, and the keeper process. It uses backends/ for the
+ * engines' names. The daemon owns the lock and the keeper; the hooks own the session files.
+ *
+ * This header says where the files are. Working that out creates nothing. */
 #pragma once
 
-#include "policy/judge.h"
+#include "policy/engine.h"
+#include "policy/project.h"
 
 #define LOCAL_DIRECTORY ".apache-magpie-local"
 #define RUN_DIRECTORY LOCAL_DIRECTORY "/run"

@@ -26,7 +26,7 @@ typedef struct Kept {
     struct Kept *next;
 } Kept;
 
-void copy_tell(const char *text) {
+void copy_send(const char *text) {
     if (file_write_all(STDOUT_FILENO, (Bytes){text, strlen(text) + 1}) < 0)
         _exit(EXIT_FAILURE);
 }
@@ -35,8 +35,8 @@ void copy_fail(int status, const char *format, ...) {
     Arena arena = {0};
     va_list arguments;
     va_start(arguments, format);
-    copy_tell(arena_format(&arena, "%d", status));
-    copy_tell(arena_vformat(&arena, format, arguments));
+    copy_send(arena_format(&arena, "%d", status));
+    copy_send(arena_vformat(&arena, format, arguments));
     va_end(arguments);
     _exit(EXIT_FAILURE);
 }

@@ -31,5 +31,5 @@ void copy_append(Copy *copy, const char *name, const char *content);
 const char *copy_finish(Copy *copy);
 
 /* Sends one string to the daemon. */
-void copy_tell(const char *text);
+void copy_send(const char *text);
 _Noreturn void copy_fail(int status, const char *format, ...) FORMAT(2, 3);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* The daemon's next string. If it has gone, there is nothing left to do. */
-static const char *hear(Copy *copy) {
+static const char *read_string(Copy *copy) {
     char *text = NULL;
     size_t size = 0;
     ssize_t length = getdelim(&text, &size, '\0', stdin);
@@ -26,11 +26,11 @@ static void report(Copy *copy) {
     const char *contents[TAR_NAMES_MAX] = {0};
     for (size_t i = 0; i < copy->name_count; i++)
         contents[i] = copy_content(copy, copy->names[i]);
-    copy_tell(TAR_DONE);
+    copy_send(TAR_DONE);
     for (size_t i = 0; i < copy->name_count; i++) {
-        copy_tell(contents[i] ? TAR_PRESENT : TAR_ABSENT);
+        copy_send(contents[i] ? TAR_PRESENT : TAR_ABSENT);
         if (contents[i])
-            copy_tell(contents[i]);
+            copy_send(contents[i]);
     }
 }
 
@@ -52,15 +52,15 @@ int main(int count, char **arguments) {
     copy_open(&copy);
     copy_entries(&copy);
     report(&copy);
-    for (const char *order; !text_equals(order = hear(&copy), TAR_FINISH);) {
-        const char *path = hear(&copy);
+    for (const char *order; !text_equals(order = read_string(&copy), TAR_FINISH);) {
+        const char *path = read_string(&copy);
         if (text_equals(order, TAR_APPEND))
-            copy_append(&copy, path, hear(&copy));
+            copy_append(&copy, path, read_string(&copy));
         else
-            copy_tell(copy_is_plain(&copy, path) ? TAR_PRESENT : TAR_ABSENT);
+            copy_send(copy_is_plain(&copy, path) ? TAR_PRESENT : TAR_ABSENT);
     }
     const char *note = copy_finish(&copy);
-    copy_tell(TAR_DONE);
-    copy_tell(note);
+    copy_send(TAR_DONE);
+    copy_send(note);
     _exit(EXIT_SUCCESS);
 }

@@ -1,4 +1,5 @@
-/* Between the daemon and the tar helper: `container-gateway-tar MODE NAME...`.
+/* gateway/tar: the tar helper, `container-gateway-tar MODE NAME...`. It is a program of its own,
+ * uses only common/, and shares only this header with the daemon, which owns its descriptors.
  *
  * The helper copies the archive on TAR_INPUT_FD to TAR_OUTPUT_FD, uncompressed, without
  * device nodes and with headers of its own making. It talks on standard input and output, in
@@ -8,10 +9,10 @@
  *                                  TAR_ABSENT
  *   daemon, any number of times    TAR_IS_PLAIN PATH        answered by TAR_PRESENT or TAR_ABSENT
  *                                  TAR_APPEND NAME CONTENT
- *   daemon                         TAR_FINISH               answered by TAR_DONE and a note on what
- * was left out, which may be empty
+ *   daemon                         TAR_FINISH               answered by TAR_DONE and a note
  *
- * In place of TAR_DONE it may send an HTTP status and a message, and exit. */
+ * The note says what was left out, and may be empty. In place of TAR_DONE the helper may
+ * send an HTTP status and a message, and exit. */
 #pragma once
 
 #define TAR_PROGRAM "container-gateway-tar"

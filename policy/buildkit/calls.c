@@ -73,5 +73,5 @@ bool rpc_judge(Judge *judge, Bytes message, Rpc *rpc) {
         !message_judge_unknown(judge, request))
         return false;
     rpc->frame = frame_encode(judge->arena, request);
-    return !judge->arena->failed || judge_fail(judge, 500, "out of memory");
+    return !judge->arena->failed || judge_out_of_memory(judge);
 }

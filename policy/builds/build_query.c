@@ -254,15 +254,15 @@ static bool judge_buildkit(Judge *judge, Request *request, BuildQuery *build) {
 
 static bool judge_containerfile_path(Judge *judge, Request *request, BuildQuery *build) {
     const char *path = given(request, "dockerfile"), *problem = NULL;
-    bool podman = judge->engine->kind == ENGINE_PODMAN;
-    const Json *list = path && podman ? json_parse(judge->arena, bytes_of(path), &problem) : NULL;
+    bool buildah = judge->engine->buildah;
+    const Json *list = path && buildah ? json_parse(judge->arena, bytes_of(path), &problem) : NULL;
     if (json_count(list) > 1)
         return refuse(judge, "dockerfile", path, "join the files into one");
     if (json_is(list, JSON_ARRAY))
         path = json_text(json_first(list));
     if (!path)
         return true;
-    if (strstr(path, "://") || (podman && text_ends(path, ".in")))
+    if (strstr(path, "://") || (buildah && text_ends(path, ".in")))
         return judge_refuse(judge, RULE_CONTAINERFILE,
                             "%s would be fetched or preprocessed on the host; put the finished "
                             "file in the build context",
@@ -296,14 +296,14 @@ static bool take_pull_policy(Judge *judge, Request *request, BuildQuery *build) 
 }
 
 bool build_query_judge(Judge *judge, Request *request, const Pairs *variables, BuildQuery *build) {
-    bool podman = judge->engine->kind == ENGINE_PODMAN;
+    bool buildah = judge->engine->buildah;
     Strings platforms = all_given(judge->arena, request, "platform");
     *build = (BuildQuery){
-        .buildkit = !podman && text_equals(given(request, "version"), "2"),
+        .buildkit = !buildah && text_equals(given(request, "version"), "2"),
         .tags = all_given(judge->arena, request, "t"),
         .target = given(request, "target"),
         .platform = strings_join(judge->arena, &platforms, ","),
-        .all_stages = !podman,
+        .all_stages = !buildah,
     };
     pairs_remove(&request->query, "t");
     if (given(request, "version") && !text_among(given(request, "version"), "1 2"))
@@ -320,8 +320,8 @@ bool build_query_judge(Judge *judge, Request *request, const Pairs *variables, B
         return refuse(judge, "remote", remote,
                       "the engine would fetch it on the host; download it and build the folder");
     if (!judge_arguments(judge, request, variables, build) || !judge_labels(judge, request) ||
-        !(podman ? judge_podman(judge, request, build)
-                 : judge_docker_network(judge, request, build)))
+        !(buildah ? judge_podman(judge, request, build)
+                  : judge_docker_network(judge, request, build)))
         return false;
     if (build->buildkit)
         return judge_buildkit(judge, request, build);

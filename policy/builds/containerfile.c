@@ -219,7 +219,6 @@ const char *containerfile_judge(Judge *judge, const char *text, const BuildQuery
                           .query = build,
                           .facts = facts,
                           .judge_source = judge_source,
-                          .podman = judge->engine->kind == ENGINE_PODMAN,
                           .stages = arena_alloc(judge->arena, STAGES_MAX * sizeof(Stage))};
     Instructions instructions;
     Text out = {.arena = judge->arena};
@@ -235,7 +234,7 @@ const char *containerfile_judge(Judge *judge, const char *text, const BuildQuery
         if (!judge_stage(&file, stage))
             return NULL;
     }
-    for (const Stage *stage = file.stages; file.podman && stage <= target; stage++) {
+    for (const Stage *stage = file.stages; judge->engine->buildah && stage <= target; stage++) {
         write_stage(&out, stage);
         if (out.length > REWRITTEN_SIZE_MAX) {
             judge_fail(judge, 413, "the Containerfile's stages come to more than %d MiB",

@@ -14,10 +14,6 @@ typedef struct {
     size_t found, others;
 } Scan;
 
-bool heredoc_is_supported(const EngineTraits *engine) {
-    return engine->kind == ENGINE_PODMAN && engine->version >= VERSION(4, 8, 0);
-}
-
 /* `${NAME}`, `${NAME:-word}` or `${NAME:+word}`: the engine's lexer gives up on some others. */
 static bool is_plain_variable(const char *text) {
     text += strlen("${");

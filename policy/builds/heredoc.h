@@ -10,7 +10,6 @@ typedef struct Heredoc {
     struct Heredoc *next;
 } Heredoc;
 
-bool heredoc_is_supported(const EngineTraits *engine);
 /* Lists the documents that follow @instruction, and respells `<< EOF` in it as `<<EOF`. Gives NULL,
  * or why the line is refused. */
 const char *heredoc_find(Arena *arena, Instruction *instruction, Heredoc **heredocs);

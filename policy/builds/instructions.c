@@ -115,7 +115,7 @@ Strings instructions_words(Arena *arena, const char *text) {
 Instruction *instructions_parse_one(Judge *judge, const char *text, int line) {
     Instruction *instruction = arena_alloc(judge->arena, sizeof *instruction);
     if (!instruction) {
-        judge_fail(judge, 503, "out of memory");
+        judge_out_of_memory(judge);
         return NULL;
     }
     text += strspn(text, SPACE);
@@ -130,13 +130,12 @@ Instruction *instructions_parse_one(Judge *judge, const char *text, int line) {
     instruction->arguments = rest;
 
     /* Docker reads the file itself, and has its own words for what is wrong with it. */
-    if (judge->engine->kind != ENGINE_PODMAN)
+    if (!judge->engine->buildah)
         return instruction;
     if (!text_among(keyword, KEYWORDS))
         instructions_refuse(judge, line, "unknown instruction %s%s", keyword,
-                            heredoc_is_supported(judge->engine)
-                                ? ""
-                                : " (here-documents need Podman 4.8 or later)");
+                            judge->engine->heredocs ? ""
+                                                    : " (here-documents need Podman 4.8 or later)");
     else if (!text_is_utf8(bytes_of(text)))
         instructions_refuse(judge, line, "it is not UTF-8; save the file in that encoding");
     return judge->verdict.status ? NULL : instruction;
@@ -182,11 +181,11 @@ bool instructions_parse(Judge *judge, const char *text, Instructions *file) {
             return judge_fail(judge, 413, "the Containerfile has more than %d instructions",
                               INSTRUCTIONS_MAX);
         /* Written out again, it would take in the next line. */
-        if (judge->engine->kind == ENGINE_PODMAN && joined[strlen(joined) - 1] == file->escape)
+        if (judge->engine->buildah && joined[strlen(joined) - 1] == file->escape)
             return instructions_refuse(judge, line, "it ends in a stray %c; remove that",
                                        file->escape);
         *end = instructions_parse_one(judge, joined, line);
-        if (!*end || (heredoc_is_supported(judge->engine) && !read_documents(&reader, *end)))
+        if (!*end || (judge->engine->heredocs && !read_documents(&reader, *end)))
             return false;
         end = &(*end)->next;
     }

@@ -22,7 +22,6 @@ typedef struct Containerfile {
     Judge *judge;
     const BuildQuery *query;
     const BuildFacts *facts;
-    bool podman;
     Variables global;
     Stage *stages;
     size_t stage_count;

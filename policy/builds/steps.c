@@ -114,7 +114,7 @@ static const char *judge_flag(Containerfile *file, Stage *stage, const Instructi
     const char *name = flag_name(arena, flag), *value = strchr(flag, '=');
     bool source = text_equals(step->keyword, "COPY") && text_equals(name, "from");
     bool running = text_equals(step->keyword, "RUN") && text_among(name, "mount network");
-    if (file->podman ? is_inert_flag(step->keyword, name, flag) : !source)
+    if (file->judge->engine->buildah ? is_inert_flag(step->keyword, name, flag) : !source)
         return flag;
     if (!value || !(source || running)) {
         instructions_refuse(file->judge, step->line, "%s %s is not allowed; build without it",
@@ -227,7 +227,7 @@ bool steps_judge(Containerfile *file, Stage *stage, const Instruction *step) {
             return false;
         text_add_format(&stage->steps, " %s", flag);
     }
-    const char *arguments = file->podman && text_equals(step->keyword, "ADD")
+    const char *arguments = file->judge->engine->buildah && text_equals(step->keyword, "ADD")
                                 ? judge_additions(file, stage, step)
                                 : step->arguments;
     if (!arguments)
@@ -258,7 +258,7 @@ bool steps_judge_trigger(Containerfile *file, Stage *stage, const char *text) {
     const Instruction *step = instructions_parse_one(file->judge, text, stage->from->line);
     if (!step)
         return false;
-    if (file->podman && !trigger_is_plain(file, step, text))
+    if (file->judge->engine->buildah && !trigger_is_plain(file, step, text))
         return instructions_refuse(file->judge, step->line,
                                    "the base image would run `ONBUILD %s`, which can reach outside "
                                    "the build; use a base image without it",

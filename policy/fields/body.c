@@ -110,7 +110,7 @@ static bool conclude(Judge *judge, bool allowed) {
     if (!judge->arena->failed)
         return allowed;
     judge->verdict.status = 0;
-    return judge_fail(judge, 500, "out of memory");
+    return judge_out_of_memory(judge);
 }
 
 bool body_judge(Judge *judge, Request *request, Findings *findings) {

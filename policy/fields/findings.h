@@ -21,6 +21,7 @@ typedef struct Reference {
     const char **slot; /* a node's `text` or `key`: becomes prefix + ID + suffix; may be NULL */
     const char *prefix, *suffix; /* may be NULL */
     bool implicit;      /* a volume that the engine would make: made first, with the labels */
+    bool missing;       /* implicit: it does not exist yet */
     bool owner_only;    /* a `shared` object will not do */
     const Json *labels; /* implicit: the client's own labels for it, already judged */
     struct Reference *next;

@@ -28,7 +28,7 @@ static bool is_docker_network_name(Arena *arena, const char *name) {
 }
 
 static const char *name_fault(const Judge *judge, ObjectKind kind, const char *name) {
-    bool free_form = kind == OBJECT_NETWORK && judge->engine->kind == ENGINE_DOCKER;
+    bool free_form = kind == OBJECT_NETWORK && !judge->engine->libpod;
     if (free_form && !is_docker_network_name(judge->arena, name))
         return "is blank, longer than 255, or holds one of `/%:,` or a control character";
     if (!free_form && !name_is_plain(name))

@@ -7,7 +7,7 @@
 
 bool body_is_default_network(const Judge *judge, const char *name) {
     return text_among(name, "default bridge") ||
-           (judge->engine->kind == ENGINE_PODMAN && text_equals(name, "podman"));
+           (judge->engine->libpod && text_equals(name, "podman"));
 }
 
 static bool is_default_mode(const Walk *walk, const char *mode) {

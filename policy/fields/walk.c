@@ -45,7 +45,7 @@ bool walk_is_libpod(const Walk *walk) {
 }
 
 bool walk_on_podman(const Walk *walk) {
-    return walk->judge->engine->kind == ENGINE_PODMAN;
+    return walk->judge->engine->libpod;
 }
 
 const char *walk_spell(const Walk *walk, const char *docker, const char *libpod) {

@@ -23,7 +23,7 @@ static bool add_name(Reader *reader, Json *holder, Json *node, const char *id) {
         return judge_fail(reader->judge, 413, "the archive has more than %d names", NAMES_MAX);
     ArchiveName *name = arena_alloc(reader->judge->arena, sizeof *name);
     if (!name)
-        return judge_fail(reader->judge, 503, "out of memory");
+        return judge_out_of_memory(reader->judge);
     *name = (ArchiveName){json_text_or(node, ""), id, holder, node, NULL};
     *reader->end = name;
     reader->end = &name->next;

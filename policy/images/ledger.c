@@ -1,8 +1,5 @@
 #include "policy/images/ledger.h"
 
-static const char *const engine_keys[ENGINE_KINDS] = {
-    [ENGINE_DOCKER] = "docker", [ENGINE_PODMAN] = "podman"};
-
 static const struct {
     const char *key;
     JsonType entry;
@@ -27,9 +24,9 @@ static bool holds_only(const Json *object, JsonType type) {
 }
 
 static bool well_formed(const Json *ledger) {
-    for (int engine = 0; engine < ENGINE_KINDS; engine++)
+    for (EngineKind engine = 0; engine < ENGINE_KINDS; engine++)
         for (int section = 0; section < LEDGER_SECTIONS; section++)
-            if (!holds_only(JSON_AT(ledger, engine_keys[engine], sections[section].key),
+            if (!holds_only(JSON_AT(ledger, engine_kind_name(engine), sections[section].key),
                             sections[section].entry))
                 return false;
     return true;
@@ -47,7 +44,7 @@ LedgerState ledger_parse(Arena *arena, Bytes text, Json **ledger) {
 
 const Json *ledger_get(const Json *ledger, EngineKind engine, LedgerSection section,
                        const char *key) {
-    return key ? JSON_AT(ledger, engine_keys[engine], sections[section].key, key) : NULL;
+    return key ? JSON_AT(ledger, engine_kind_name(engine), sections[section].key, key) : NULL;
 }
 
 bool ledger_put(Arena *arena, Json *ledger, EngineKind engine, LedgerSection section,
@@ -57,8 +54,9 @@ bool ledger_put(Arena *arena, Json *ledger, EngineKind engine, LedgerSection sec
     if (old && value ? text_equals(json_encode(&scratch, old), json_encode(&scratch, value))
                      : !old && !value)
         return false;
-    Json *entries = json_ensure(arena, json_ensure(arena, ledger, engine_keys[engine], JSON_OBJECT),
-                                sections[section].key, JSON_OBJECT);
+    Json *entries =
+        json_ensure(arena, json_ensure(arena, ledger, engine_kind_name(engine), JSON_OBJECT),
+                    sections[section].key, JSON_OBJECT);
     json_remove(entries, key);
     if (value)
         json_set(entries, arena_copy(arena, key),

@@ -15,7 +15,7 @@ static bool has_name(Arena *arena, const Pairs *names, const char *text) {
 }
 
 /* One object: libpod's has a list, and the Docker-style one a sentence. */
-static Bytes name_for_podman(Arena *arena, Bytes report, const Pairs *names) {
+Bytes load_report_for_podman(Arena *arena, Bytes report, const Pairs *names) {
     Json *object = json_parse_reply(arena, report);
     const char *sentence = text_after(json_text(json_get(object, "stream")), LOADED);
     Strings listed = sentence ? strings_split(arena, sentence, ',') : (Strings){0}, shown = {0};
@@ -38,7 +38,7 @@ static Bytes name_for_podman(Arena *arena, Bytes report, const Pairs *names) {
 }
 
 /* A line for each name, or for the ID of an image without one. */
-static Bytes name_for_docker(Arena *arena, Bytes report, const Pairs *names) {
+Bytes load_report_for_docker(Arena *arena, Bytes report, const Pairs *names) {
     Strings lines = strings_split(arena, report.data, '\n');
     Text out = {.arena = arena};
     for (size_t i = 0; i < lines.count; i++) {
@@ -54,10 +54,4 @@ static Bytes name_for_docker(Arena *arena, Bytes report, const Pairs *names) {
                                           arena_format(arena, LOADED "%s\n",
                                                        reference_familiar(names->items[i].key))));
     return text_bytes(&out);
-}
-
-Bytes load_report_name(Arena *arena, bool podman, Bytes report, const Pairs *names) {
-    if (!names->count)
-        return report;
-    return (podman ? name_for_podman : name_for_docker)(arena, report, names);
 }

@@ -26,7 +26,7 @@ static Json *new_login(Arena *arena, const char *username, const char *password)
     return login;
 }
 
-Json *logins_for_podman(Arena *arena, const Json *sent, const char *registry) {
+const Json *logins_for_podman(Arena *arena, const Json *sent, const char *registry) {
     const Json *own = logins_find(arena, sent, registry);
     const char *username = member(own, "username"), *token = member(own, "identitytoken");
     /* Only the single form can carry a token. */

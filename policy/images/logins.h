@@ -8,4 +8,4 @@
 const Json *logins_find(Arena *arena, const Json *sent, const char *registry);
 /* What to send Podman in place of @sent (which may be NULL), so that it does not turn to the
  * logins that the user has stored. */
-Json *logins_for_podman(Arena *arena, const Json *sent, const char *registry);
+const Json *logins_for_podman(Arena *arena, const Json *sent, const char *registry);

@@ -98,7 +98,7 @@ static bool listed_writable(const Judge *judge, const ImageName *name) {
     const Strings *patterns = &judge->policy->images.writable;
     ImageName shorthand;
     return reference_matches(judge->arena, name, patterns) ||
-           (judge->engine->kind == ENGINE_PODMAN &&
+           (judge->engine->local_short_names &&
             reference_parse(judge->arena, names_local_shorthand(judge->arena, name), &shorthand) &&
             reference_matches(judge->arena, &shorthand, patterns));
 }
@@ -110,9 +110,9 @@ bool names_is_writable(const Judge *judge, const ImageName *name, const Json *la
 bool names_may_take(Judge *judge, const ImageName *name) {
     const char *last = path_name(name->path);
     /* Lacking a better match, Podman takes a short name for any local image that ends in it. */
-    bool mistakable = judge->engine->kind == ENGINE_PODMAN ||
-                      (text_equals(name->registry, DOCKER_HUB) &&
-                       text_equals(text_after(name->path, "library/"), last));
+    bool mistakable =
+        judge->engine->local_short_names || (text_equals(name->registry, DOCKER_HUB) &&
+                                             text_equals(text_after(name->path, "library/"), last));
     if (!mistakable || !official_has(last) || listed_writable(judge, name))
         return true;
     return judge_refuse(judge, RULE_IMAGE_TAG,
@@ -142,7 +142,7 @@ const char *names_matching_tag(const Judge *judge, const Strings *tags, const ch
     if (!reference_parse(arena, text, &name) || name.digest)
         return NULL;
     const char *full = reference_full(arena, &name);
-    if (judge->engine->kind != ENGINE_PODMAN || name.qualified)
+    if (!judge->engine->local_short_names || name.qualified)
         return strings_have(tags, full) ? full : NULL;
 
     const char *ending = arena_format(arena, "/%s%s", text, name.tag ? "" : ":latest");

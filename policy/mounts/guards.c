@@ -73,7 +73,7 @@ static const Mount *cover_of(const Guarding *guarding, const char *target) {
     return outermost;
 }
 
-static void add_cover(Guarding *guarding, const Mount *cover, const Spot *spot) {
+static void add_cover(Guarding *guarding, const Mount *cover, const SensitivePath *spot) {
     const char *path = path_of(guarding->judge->arena, guarding->bind, cover->target);
     if (guarding->judge->arena->failed || added_at(guarding, path))
         return;
@@ -84,9 +84,9 @@ static void add_cover(Guarding *guarding, const Mount *cover, const Spot *spot) 
                           .required = spot->required});
 }
 
-static bool guard_spot(Guarding *guarding, const Spot *spot) {
+static bool guard_spot(Guarding *guarding, const SensitivePath *spot) {
     Mount *bind = guarding->bind;
-    bool hide = spot->care == CARE_HIDE, required = spot->required && !bind->read_only;
+    bool hide = spot->protection == PROTECT_HIDDEN, required = spot->required && !bind->read_only;
     Role shelter = shelter_of(guarding, spot->path);
     if (shelter == ROLE_MASK || (!hide && (bind->read_only || shelter == ROLE_GUARD)))
         return true;
@@ -163,7 +163,7 @@ static bool within_limit(Judge *judge, const Plan *plan) {
                         PLAN_MOUNTS_MAX);
 }
 
-bool plan_add_guards(Judge *judge, Plan *plan, const Spot *spots, bool pinned) {
+bool plan_add_guards(Judge *judge, Plan *plan, const SensitivePath *spots, bool pinned) {
     if (!within_limit(judge, plan) || !judge_asked(judge, plan))
         return false;
     Guarding guarding = {
@@ -172,7 +172,7 @@ bool plan_add_guards(Judge *judge, Plan *plan, const Spot *spots, bool pinned) {
         if (guarding.bind->role != ROLE_BIND || !guarding.bind->directory)
             continue;
         guarding.before = plan->last;
-        const Spot *spot;
+        const SensitivePath *spot;
         LIST_EACH(spot, spots) {
             const char *rest = path_under(spot->path, guarding.bind->path);
             if (rest && *rest && !(guard_spot(&guarding, spot) && within_limit(judge, plan)))

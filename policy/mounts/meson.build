@@ -1,1 +1,1 @@
-policy_sources += files('guards.c', 'label.c', 'names.c', 'plan.c', 'shown.c')
+policy_sources += files('denials.c', 'guards.c', 'label.c', 'names.c', 'plan.c', 'shown.c')

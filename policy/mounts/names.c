@@ -8,29 +8,29 @@
 #define COMMENT "# A placeholder of container-gateway's. It goes when the container stops.\n"
 
 const GuardedName guarded_names[] = {
-    {.name = RUN_DIRECTORY_NAME, .care = CARE_HIDE, .required = true},
-    {.name = ".git", .care = CARE_PROTECT, .required = true},
-    {.name = ".claude", .care = CARE_PROTECT, .required = true},
+    {.name = RUN_DIRECTORY_NAME, .protection = PROTECT_HIDDEN, .required = true},
+    {.name = ".git", .protection = PROTECT_READ_ONLY, .required = true},
+    {.name = ".claude", .protection = PROTECT_READ_ONLY, .required = true},
     {.name = ".mcp.json",
-     .care = CARE_PROTECT,
+     .protection = PROTECT_READ_ONLY,
      .required = true,
      .content = "{ \"mcpServers\" : { } }\n"},
-    {.name = ".gitmodules", .care = CARE_PROTECT, .required = true, .content = COMMENT},
-    {.name = ".vscode", .care = CARE_PROTECT, .required = true},
-    {.name = ".idea", .care = CARE_PROTECT, .required = true},
-    {.name = ".codex", .care = CARE_PROTECT, .required = true},
-    {.name = ".gemini", .care = CARE_PROTECT, .required = true},
-    {.name = ".cursor", .care = CARE_PROTECT, .required = true},
-    {.name = ".agents", .care = CARE_PROTECT, .required = true},
-    {.name = ".opencode", .care = CARE_PROTECT, .required = true},
+    {.name = ".gitmodules", .protection = PROTECT_READ_ONLY, .required = true, .content = COMMENT},
+    {.name = ".vscode", .protection = PROTECT_READ_ONLY, .required = true},
+    {.name = ".idea", .protection = PROTECT_READ_ONLY, .required = true},
+    {.name = ".codex", .protection = PROTECT_READ_ONLY, .required = true},
+    {.name = ".gemini", .protection = PROTECT_READ_ONLY, .required = true},
+    {.name = ".cursor", .protection = PROTECT_READ_ONLY, .required = true},
+    {.name = ".agents", .protection = PROTECT_READ_ONLY, .required = true},
+    {.name = ".opencode", .protection = PROTECT_READ_ONLY, .required = true},
     /* Nothing reads these from a project unless it is linked to, so only existing ones count. */
-    {.name = ".gitconfig", .care = CARE_PROTECT, .content = COMMENT},
-    {.name = ".bashrc", .care = CARE_PROTECT, .content = COMMENT},
-    {.name = ".bash_profile", .care = CARE_PROTECT, .content = COMMENT},
-    {.name = ".zshrc", .care = CARE_PROTECT, .content = COMMENT},
-    {.name = ".zprofile", .care = CARE_PROTECT, .content = COMMENT},
-    {.name = ".profile", .care = CARE_PROTECT, .content = COMMENT},
-    {.name = ".ripgreprc", .care = CARE_PROTECT, .content = COMMENT},
+    {.name = ".gitconfig", .protection = PROTECT_READ_ONLY, .content = COMMENT},
+    {.name = ".bashrc", .protection = PROTECT_READ_ONLY, .content = COMMENT},
+    {.name = ".bash_profile", .protection = PROTECT_READ_ONLY, .content = COMMENT},
+    {.name = ".zshrc", .protection = PROTECT_READ_ONLY, .content = COMMENT},
+    {.name = ".zprofile", .protection = PROTECT_READ_ONLY, .content = COMMENT},
+    {.name = ".profile", .protection = PROTECT_READ_ONLY, .content = COMMENT},
+    {.name = ".ripgreprc", .protection = PROTECT_READ_ONLY, .content = COMMENT},
     {0},
 };
 
@@ -43,16 +43,16 @@ const GuardedName *names_find(const char *name, size_t length) {
     return NULL;
 }
 
-Care names_care(const char *relative) {
-    Care care = CARE_NONE;
+Protection names_protection(const char *relative) {
+    Protection protection = PROTECT_NONE;
     while (*relative) {
         size_t length = strcspn(relative, "/");
         const GuardedName *row = names_find(relative, length);
-        if (row && row->care > care)
-            care = row->care;
+        if (row && row->protection > protection)
+            protection = row->protection;
         relative += length + (relative[length] == '/');
     }
-    return care;
+    return protection;
 }
 
 bool names_suggest_directory(const char *name) {

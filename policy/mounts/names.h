@@ -4,10 +4,10 @@
 #include "common/base/arena.h"
 
 typedef enum {
-    CARE_NONE,
-    CARE_PROTECT,
-    CARE_HIDE
-} Care;
+    PROTECT_NONE,
+    PROTECT_READ_ONLY,
+    PROTECT_HIDDEN
+} Protection;
 
 /* How many levels below a root a name is looked for: as deep as the sandbox looks. */
 enum {
@@ -19,7 +19,7 @@ enum {
 
 typedef struct {
     const char *name;
-    Care care;
+    Protection protection;
     bool required;       /* at the top of the project it is guarded even while absent */
     const char *content; /* of its placeholder; NULL for a directory */
 } GuardedName;
@@ -30,7 +30,7 @@ extern const GuardedName guarded_names[];
 /* The row for the first @length bytes of @name, in any letter case, or NULL. */
 const GuardedName *names_find(const char *name, size_t length);
 /* The most care that any component of @relative calls for. */
-Care names_care(const char *relative);
+Protection names_protection(const char *relative);
 /* Whether the placeholder for an absent @name is a directory. */
 bool names_suggest_directory(const char *name);
 /* What a placeholder file of this name holds: valid, inert and never empty. */

@@ -26,6 +26,10 @@ bool plan_needs_hold(const Plan *plan) {
     return plan_find(plan, ROLE_BIND) || plan_find(plan, ROLE_SOCKET);
 }
 
+bool plan_has_host_paths(const Plan *plan) {
+    return plan_needs_hold(plan) || plan_find(plan, ROLE_SYSTEM);
+}
+
 bool mount_is_asked(const Mount *mount) {
     return mount->role <= ROLE_TMPFS;
 }
@@ -83,7 +87,7 @@ bool plan_is_system_file(const char *source) {
     return text_among(source, "/dev/null /etc/localtime /etc/timezone");
 }
 
-bool plan_judge_source(Judge *judge, Mount *bind, Care care, bool pinned) {
+bool plan_judge_source(Judge *judge, Mount *bind, Protection protection, bool pinned) {
     BindRoot root = plan_root_of(judge->policy, judge->project, bind->path);
     if (!root.path)
         return judge_refuse(judge, RULE_BIND_MOUNT,
@@ -91,7 +95,7 @@ bool plan_judge_source(Judge *judge, Mount *bind, Care care, bool pinned) {
                             "inside them, use a named volume, or ask the user to add it to "
                             "extra-bind-roots",
                             bind->source, judge->project->root);
-    if (care == CARE_HIDE)
+    if (protection == PROTECT_HIDDEN)
         return judge_refuse(judge, RULE_HIDDEN_PATH,
                             "%s is hidden from the agent, and so from its containers; mount "
                             "another path",
@@ -102,9 +106,9 @@ bool plan_judge_source(Judge *judge, Mount *bind, Care care, bool pinned) {
                             "%s %s cannot mount %s without following a link swapped in for it; "
                             "mount %s itself, upgrade to Docker 26 or Podman 4.5, or ask the user "
                             "to set `unpinned-binds: recheck`",
-                            judge->engine->kind == ENGINE_PODMAN ? "Podman" : "Docker",
-                            judge->engine->version_text, bind->source, bind->root);
-    if (!bind->read_only && (root.read_only || care == CARE_PROTECT)) {
+                            engine_kind_title(judge->engine->kind), judge->engine->version_text,
+                            bind->source, bind->root);
+    if (!bind->read_only && (root.read_only || protection == PROTECT_READ_ONLY)) {
         bind->read_only = true;
         judge_warn(judge, "%s is mounted read-only: it is %s", bind->source,
                    root.read_only ? "in a read-only bind root" : "a protected path");

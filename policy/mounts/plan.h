@@ -23,13 +23,13 @@ typedef enum {
 } Shape;
 
 /* A host path that needs care. */
-typedef struct Spot {
+typedef struct SensitivePath {
     const char *path;
-    Care care;
+    Protection protection;
     Shape shape;
     bool required; /* a container must not create it either */
-    struct Spot *next;
-} Spot;
+    struct SensitivePath *next;
+} SensitivePath;
 
 typedef enum {
     /* What the client asked for. */
@@ -55,7 +55,7 @@ typedef struct Mount {
     const char *path; /* on the host, without links; for a socket, its file name */
     const char *root; /* the part of `path` that the agent cannot swap */
     bool directory, read_only;
-    bool required; /* as in Spot */
+    bool required; /* as in SensitivePath */
     bool guarded;  /* a bind that has guards */
     /* Binds and sockets, as asked: see Bind. */
     const char *source, *field;
@@ -77,6 +77,8 @@ Mount *plan_add(Arena *arena, Plan *plan, const Mount *mount);
 const Mount *plan_find(const Plan *plan, Role role);
 /* Whether it mounts a host directory, which the engine must reach only during a hold. */
 bool plan_needs_hold(const Plan *plan);
+/* The same, or a system file. */
+bool plan_has_host_paths(const Plan *plan);
 bool mount_is_asked(const Mount *mount);
 /* A guard, a mask or a cover. */
 bool mount_is_guard(const Mount *mount);
@@ -89,9 +91,9 @@ BindRoot plan_root_of(const Policy *policy, const Project *project, const char *
 /* Whether @source may be mounted read-only although it lies outside the roots. */
 bool plan_is_system_file(const char *source);
 /* Judges bind->path, and sets `root` and `read_only`. @pinned: the engine can open sub-paths. */
-bool plan_judge_source(Judge *judge, Mount *bind, Care care, bool pinned);
+bool plan_judge_source(Judge *judge, Mount *bind, Protection protection, bool pinned);
 /* Adds what guards @spots, shortest path first, in each bind of @plan. */
-bool plan_add_guards(Judge *judge, Plan *plan, const Spot *spots, bool pinned);
+bool plan_add_guards(Judge *judge, Plan *plan, const SensitivePath *spots, bool pinned);
 /* Whether the mounts of @made, fixed at create, do all that @needed does with @least or more. */
 bool plan_suffices(Judge *judge, const Plan *made, const Plan *needed, Role least);
 /* Whether a tmpfs stands in for a guard. Docker leaves those out when it copies. */

@@ -8,7 +8,7 @@
 
 /* The filters, other than labels, that the engine takes on this route. */
 static const char *filters_taken(const Judge *judge, const Request *request) {
-    bool podman = judge->engine->kind == ENGINE_PODMAN;
+    bool podman = judge->engine->libpod;
     if (request->route->object == OBJECT_VOLUME)
         return podman ? "until all anonymous" : "all";
     if (request->route->action != ACTION_IMAGE)
@@ -57,7 +57,7 @@ static bool read_one(Judge *judge, const Request *request, const Json *values, d
 
 bool prune_filter_read(Judge *judge, const Request *request, double now, PruneFilter *filter) {
     const EngineTraits *engine = judge->engine;
-    bool podman = engine->kind == ENGINE_PODMAN;
+    bool podman = engine->libpod;
     *filter = (PruneFilter){
         .until = INFINITY,
         .named_volumes = podman ? engine->version < VERSION(6, 0, 0)
@@ -72,7 +72,7 @@ bool prune_filter_read(Judge *judge, const Request *request, double now, PruneFi
     JSON_EACH(values, filters)
         if (json_first(values) && !read_one(judge, request, values, now, filter))
             return false;
-    return !judge->arena->failed || judge_fail(judge, 503, "out of memory");
+    return !judge->arena->failed || judge_out_of_memory(judge);
 }
 
 /* @around goes on both sides of a key with `*`. */

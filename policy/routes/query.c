@@ -10,7 +10,7 @@ enum {
 };
 
 static QueryReaders reader_of(const Judge *judge, const Request *request) {
-    if (judge->engine->kind == ENGINE_DOCKER)
+    if (!judge->engine->libpod)
         return DOCKER_API;
     return request->dialect == DIALECT_LIBPOD ? LIBPOD_API : PODMAN_COMPAT_API;
 }
@@ -42,8 +42,8 @@ static const char *read_loose_bool(Arena *arena, const char *value) {
 
 static const char *judge_bool(Judge *judge, const Request *request, const QueryKey *key,
                               const char *value) {
-    bool strict = request->dialect == DIALECT_LIBPOD || (judge->engine->kind == ENGINE_PODMAN &&
-                                                         judge->engine->version < VERSION(4, 7, 0));
+    bool strict = request->dialect == DIALECT_LIBPOD ||
+                  (judge->engine->libpod && judge->engine->version < VERSION(4, 7, 0));
     const char *truth = strict ? read_strict_bool(value) : read_loose_bool(judge->arena, value);
     if (!truth)
         judge_fail(judge, 400, "the query's %s must be true or false, not \"%s\"", key->name,
@@ -110,7 +110,7 @@ static const char *judge_value(Judge *judge, const Request *request, const Query
     /* To Docker, some flags are on by default but off when they are there and empty. */
     if (!*value)
         return key->type == QUERY_TEXT_OR_EMPTY ||
-                       (key->type == QUERY_BOOL && judge->engine->kind == ENGINE_DOCKER)
+                       (key->type == QUERY_BOOL && !judge->engine->libpod)
                    ? value
                    : NULL;
     switch (key->type) {
@@ -155,8 +155,7 @@ static bool is_read(const Judge *judge, const Request *request, const QueryKey *
 
 /* Docker's keys have one spelling, and Podman's match in any case. */
 static bool spells(const Judge *judge, const QueryKey *key, const char *name) {
-    return judge->engine->kind == ENGINE_DOCKER ? text_equals(key->name, name)
-                                                : text_equals_folded(key->name, name);
+    return (judge->engine->libpod ? text_equals_folded : text_equals)(key->name, name);
 }
 
 static const QueryKey *find_key(const Judge *judge, const Request *request, const char *name) {
@@ -168,9 +167,8 @@ static const QueryKey *find_key(const Judge *judge, const Request *request, cons
 
 /* Dropping a key that a later release reads, such as `dryrun`, could do harm. */
 static bool keys_are_listed(const Judge *judge, const Request *request) {
-    return judge->engine->kind == ENGINE_PODMAN
-               ? judge->engine->version <= LISTED_PODMAN
-               : request_version(judge, request) <= LISTED_DOCKER_API;
+    return judge->engine->libpod ? judge->engine->version <= LISTED_PODMAN
+                                 : request_version(judge, request) <= LISTED_DOCKER_API;
 }
 
 static void judge_unknown_key(Judge *judge, const Request *request, const Pair *asked) {
@@ -187,7 +185,7 @@ static void judge_unknown_key(Judge *judge, const Request *request, const Pair *
 }
 
 static bool takes_first(const EngineTraits *engine, const QueryKey *key) {
-    return engine->kind == ENGINE_DOCKER || key->type == QUERY_FILTERS ||
+    return !engine->libpod || key->type == QUERY_FILTERS ||
            (key->first_wins_since && engine->version >= key->first_wins_since);
 }
 

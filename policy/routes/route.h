@@ -23,7 +23,12 @@ typedef enum {
     ACTION_PRUNE,
     ACTION_REMOVE,
     ACTION_RENAME,
-    ACTION_START, /* also restart and init, of containers and pods */
+    ACTION_START,
+    ACTION_RESTART,
+    ACTION_INIT,
+    ACTION_STOP,
+    ACTION_KILL,
+    ACTION_UNPAUSE,
     ACTION_UPDATE,
     ACTION_ATTACH,
     ACTION_EXEC_CREATE,
@@ -106,6 +111,7 @@ enum {
     ROUTE_SLASHED_NAME = 1 << 5, /* the name may hold slashes, as an image's does */
     ROUTE_CREDENTIALS = 1 << 6,  /* X-Registry-Auth and X-Registry-Config pass */
     ROUTE_DOWNLOAD = 1 << 7,     /* a GET of it gives an archive, perhaps of gigabytes */
+    ROUTE_DESCRIBES = 1 << 8, /* its reply shows the container's owner, and serves as the look-up */
 };
 
 /* A table of these ends with a NULL path. */

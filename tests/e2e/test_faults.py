@@ -15,7 +15,7 @@ import faults
 from binds_support import copy_in, copy_out, state
 from faults import CREATE, ONE, UPGRADE, descriptors, read_all, read_until, wire
 from grpc_client import CONTROL, Grpc, entry, part
-from harness import gateway_binary, process, unique, wait_for
+from harness import IMAGE, gateway_binary, process, unique, wait_for
 from mock_engine import CHUNKED, SWITCHED, chunk, reply
 
 mock, serve = faults.mock, faults.serve
@@ -265,7 +265,8 @@ def test_each_allocation_may_fail(serve, mock, allocator, lasting):
             assert mock.changes in ([], forwarded), (name, position)
             # The right answer, one that is visibly cut short, or the cause.
             is_right = expected.startswith(answer)
-            assert is_right or b"memory" in answer, (name, position, answer)
+            gives_cause = answer.startswith(b"HTTP/1.1 503 ") and b"memory" in answer
+            assert is_right or gives_cause, (name, position, answer)
             if not struct.unpack("qqq", control)[2]:
                 assert answer == expected and position > 1
                 break
@@ -290,7 +291,9 @@ def test_each_allocation_of_a_buildkit_call_may_fail(make_gateway, allocator):
         control[:] = struct.pack("qqq", position, 0, 0)
         answers = statuses()
         control[:8] = bytes(8)
-        assert gateway.process.poll() is None and answers[1] != 0, position
+        assert gateway.process.poll() is None, position
+        # The right status, UNAVAILABLE (gRPC's 503), or a call that was cut off.
+        assert answers[0] in (0, 14, None) and answers[1] in (7, 14, None), (position, answers)
         if not struct.unpack("qqq", control)[2]:
             break
     assert position > 20 and statuses() == [0, 7]
@@ -310,6 +313,7 @@ def test_no_failed_allocation_of_a_copy_leaves_a_container_paused(make_gateway, 
             status = None
             with contextlib.suppress(ConnectionError, http.client.HTTPException):
                 status = copy().status
+            assert status in (200, 503, None), position
             wait_for(
                 lambda: state(engine, target) == state(engine, peer) == "running", position, 10
             )
@@ -317,3 +321,26 @@ def test_no_failed_allocation_of_a_copy_leaves_a_container_paused(make_gateway, 
             if not struct.unpack("qqq", control)[2]:
                 break
         assert position > 10 and status == 200
+
+
+def test_each_allocation_of_a_container_with_binds_may_fail(make_gateway, engine, allocator):
+    env, control = allocator
+    gateway = make_gateway(env=env, tap=False)
+    binds = [f"{gateway.project}:/src"]
+    body = {"Image": IMAGE, "Cmd": ["true"], "Volumes": {"/v": {}}, "HostConfig": {"Binds": binds}}
+    container = gateway.api.post("/containers/create", body).json()["Id"]
+    for path, content, success in (
+        ("/containers/create", body, (201,)),
+        (f"/containers/{container}/start", None, (204, 304)),
+    ):
+        for position in range(1, 1000):
+            control[:] = struct.pack("qqq", position, 0, 0)
+            reply = None
+            with contextlib.suppress(ConnectionError, http.client.HTTPException):
+                reply = gateway.api.post(path, content)
+            control[:8] = bytes(8)
+            assert not reply or reply.status in (*success, 503), (path, position, reply.body)
+            engine.api.post(f"/containers/{container}/wait")
+            if not struct.unpack("qqq", control)[2]:
+                break
+        assert position > 10 and reply.status in success

@@ -19,26 +19,26 @@ static const char *spell(Arena *arena, const char *top, const char *letters) {
     return top;
 }
 
-static Care care_of(const Spot *spots, const char *path) {
-    Care care = CARE_NONE;
+static Protection care_of(const SensitivePath *spots, const char *path) {
+    Protection protection = PROTECT_NONE;
     for (; spots; spots = spots->next)
-        if (spots->care > care && path_under(path, spots->path))
-            care = spots->care;
-    return care;
+        if (spots->protection > protection && path_under(path, spots->path))
+            protection = spots->protection;
+    return protection;
 }
 
-static void add_spot(Arena *arena, Spot **spots, const char *path, Care care) {
+static void add_spot(Arena *arena, SensitivePath **spots, const char *path, Protection protection) {
     while (*spots && strcmp((*spots)->path, path) < 0)
         spots = &(*spots)->next;
-    Spot *spot =
+    SensitivePath *spot =
         *spots && text_equals((*spots)->path, path) ? NULL : arena_alloc(arena, sizeof *spot);
     if (!spot)
         return;
-    *spot = (Spot){path, care, SHAPE_DIRECTORY, .next = *spots};
+    *spot = (SensitivePath){path, protection, SHAPE_DIRECTORY, .next = *spots};
     *spots = spot;
 }
 
-static void read_layout(Arena *arena, const char *text, Plan *plan, Spot **spots) {
+static void read_layout(Arena *arena, const char *text, Plan *plan, SensitivePath **spots) {
     Strings lines = strings_split(arena, text, '\n');
     for (size_t i = 0; i < lines.count; i++) {
         Strings words = strings_split(arena, lines.items[i], ' ');
@@ -46,7 +46,7 @@ static void read_layout(Arena *arena, const char *text, Plan *plan, Spot **spots
         char kind = *lines.items[i];
         if ((kind == 'p' || kind == 'h') && *first)
             add_spot(arena, spots, spell(arena, "/p", first),
-                     kind == 'h' ? CARE_HIDE : CARE_PROTECT);
+                     kind == 'h' ? PROTECT_HIDDEN : PROTECT_READ_ONLY);
         else if (kind == 'v')
             plan_add(arena, plan,
                      &(Mount){.role = ROLE_VOLUME,
@@ -72,12 +72,14 @@ static const Mount *visible_at(const Plan *plan, const char *target) {
     return deepest;
 }
 
-static void check_way(Arena *arena, const Plan *plan, const Spot *spots, const char *target) {
+static void check_way(Arena *arena, const Plan *plan, const SensitivePath *spots,
+                      const char *target) {
     const Mount *seen = visible_at(plan, target);
     if (seen->role == ROLE_VOLUME || seen->role == ROLE_MASK)
         return;
-    Care care = care_of(spots, path_join(arena, seen->path, path_under(target, seen->target)));
-    REQUIRE(care == CARE_NONE || (care == CARE_PROTECT && seen->read_only));
+    Protection protection =
+        care_of(spots, path_join(arena, seen->path, path_under(target, seen->target)));
+    REQUIRE(protection == PROTECT_NONE || (protection == PROTECT_READ_ONLY && seen->read_only));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -86,13 +88,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const Project project = {.root = "/p"};
     Judge judge = {.arena = &arena, .policy = &policy, .project = &project};
     Plan plan = {0}, decoded;
-    Spot *spots = NULL, *spot;
+    SensitivePath *spots = NULL, *spot;
     Mount *mount;
     read_layout(&arena,
                 arena_slice(&arena, (const char *)data, size < INPUT_MAX ? size : INPUT_MAX), &plan,
                 &spots);
     LIST_EACH(spot, spots)
-        spot->care = care_of(spots, spot->path);
+        spot->protection = care_of(spots, spot->path);
     LIST_EACH(mount, plan.first)
         if (mount->source && !plan_judge_source(&judge, mount, care_of(spots, mount->path), true))
             return 0;

@@ -29,7 +29,8 @@ static void check(Arena *arena, const EngineTraits *engine, const char *method, 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const EngineTraits engines[] = {
         {ENGINE_DOCKER, VERSION(28, 5, 2), VERSION(1, 51, 0), .api_version_text = "1.51"},
-        {ENGINE_PODMAN, VERSION(5, 8, 2), VERSION(1, 44, 0), .api_version_text = "1.44"},
+        {ENGINE_PODMAN, VERSION(5, 8, 2), VERSION(1, 44, 0), .api_version_text = "1.44",
+         .libpod = true},
     };
     SCOPED(arena_deinit) Arena arena = {0};
     Strings words = strings_split(&arena, arena_slice(&arena, (const char *)data, size), ' ');

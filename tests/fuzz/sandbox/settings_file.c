@@ -1,8 +1,9 @@
 /* A Claude Code settings file, through everything that reads one. */
 #include "common/base/path.h"
-#include "gateway/bridge/contact.h"
-#include "gateway/sandbox/lint.h"
-#include "gateway/sandbox/proposal.h"
+#include "gateway/agents/claude/denials.h"
+#include "gateway/agents/claude/lint.h"
+#include "gateway/agents/claude/port.h"
+#include "gateway/agents/claude/proposal.h"
 #include "tests/fuzz/fuzz.h"
 
 #define HOME "/nowhere/me"
@@ -21,7 +22,8 @@ static void check_denials(Arena *arena, const Settings *settings) {
         const char *spelled =
             path_join(arena, denial->base, strings_join(arena, &denial->glob, "/"));
         REQUIRE(denials_protect(&denials, path_join(arena, spelled, "below")));
-        REQUIRE(!denial->glob.count || denials_reach_below(denial, denial->base));
+        REQUIRE(!denial->glob.count ||
+                denials_hide_below(&(Denials){.read = (Denial *)denial}, denial->base));
     }
     Strings engines = {0};
     strings_add(arena, &engines, "/nowhere/engine/socket");
@@ -42,7 +44,7 @@ static void check_merge(Arena *arena, Json *content) {
     Json *again = settings_parse(arena, text_bytes(&written), &problem);
     REQUIRE(again && !proposal_merge(arena, &needs, again, &merge) && !merge.changed);
     REQUIRE(
-        contact_allowed(arena, &(Settings){HOME, ROOT, &(SettingsFile){.content = again}}, 61000));
+        port_is_allowed(arena, &(Settings){HOME, ROOT, &(SettingsFile){.content = again}}, 61000));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -54,7 +56,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     Settings settings = {HOME, ROOT, &(SettingsFile){ROOT "/settings.json", ROOT, content}};
     problem = NULL;
-    REQUIRE(contact_port(&arena, &settings, &problem) || problem);
+    REQUIRE(port_of_project(&arena, &settings, &problem) || problem);
     check_denials(&arena, &settings);
     check_merge(&arena, content);
     return 0;

@@ -1,10 +1,12 @@
 /* The parts that look at real files: the scan, the watch and git's exclude file. */
 #include "common/base/path.h"
 #include "common/system/files.h"
-#include "gateway/binds/beneath.h"
-#include "gateway/binds/exclude.h"
-#include "gateway/binds/scan.h"
-#include "gateway/binds/watch.h"
+#include "common/system/resolve.h"
+#include "gateway/agents/agents.h"
+#include "gateway/mounts/beneath.h"
+#include "gateway/mounts/exclude.h"
+#include "gateway/mounts/scan.h"
+#include "gateway/mounts/watch.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>
@@ -19,7 +21,7 @@ static const char *root;
 static void make_root(void) {
     char pattern[] = "/tmp/binds-XXXXXX";
     ck_assert_ptr_nonnull(mkdtemp(pattern));
-    root = denials_resolve(test_arena, pattern);
+    root = resolve_links(test_arena, pattern);
     ck_assert_int_eq(chdir(root), 0);
 }
 
@@ -65,10 +67,13 @@ static int compare_texts(const void *left, const void *right) {
 }
 
 static const char *scanned(Scanner *scanner, const Policy *policy) {
-    Gateway gateway = {.project = {.root = root}, .home = at("home"), .run_directory = "/nowhere"};
+    Gateway gateway = {.project = {.root = root},
+                       .home = at("home"),
+                       .run_directory = "/nowhere",
+                       .read_denials = agents_read_denials};
     Judge judge = {.arena = test_arena, .policy = policy, .project = &gateway.project};
     Sensitive sensitive;
-    Spot *spot = NULL;
+    SensitivePath *spot = NULL;
     ck_assert(sensitive_load(&judge, &gateway, &sensitive));
     task_sleep(30); /* so that the scan trusts the change times, and keeps what it reads */
     ck_assert_int_eq(scanner_scan(scanner, test_arena, &sensitive, root, &spot), 0);

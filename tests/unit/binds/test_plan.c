@@ -11,7 +11,7 @@ typedef struct {
     Policy policy;
     Judge judge;
     Plan plan;
-    Spot *spots, **end;
+    SensitivePath *spots, **end;
 } Scene;
 
 static void set_up(Scene *scene, size_t root_count) {
@@ -22,7 +22,7 @@ static void set_up(Scene *scene, size_t root_count) {
 
 static Mount *add_bind(Scene *scene, const char *path, const char *target) {
     Mount bind = {.source = path, .path = path, .target = target, .directory = true};
-    ck_assert(plan_judge_source(&scene->judge, &bind, CARE_NONE, true));
+    ck_assert(plan_judge_source(&scene->judge, &bind, PROTECT_NONE, true));
     return plan_add(test_arena, &scene->plan, &bind);
 }
 
@@ -30,9 +30,11 @@ static void add_other(Scene *scene, Role role, const char *target) {
     plan_add(test_arena, &scene->plan, &(Mount){.role = role, .target = target, .directory = true});
 }
 
-static void add_spot(Scene *scene, const char *name, Care care, Shape shape, bool required) {
-    Spot *spot = *scene->end = arena_alloc(test_arena, sizeof *spot);
-    *spot = (Spot){arena_format(test_arena, "/work/app/%s", name), care, shape, required};
+static void add_spot(Scene *scene, const char *name, Protection protection, Shape shape,
+                     bool required) {
+    SensitivePath *spot = *scene->end = arena_alloc(test_arena, sizeof *spot);
+    *spot = (SensitivePath){arena_format(test_arena, "/work/app/%s", name), protection, shape,
+                            required};
     scene->end = &spot->next;
 }
 
@@ -54,20 +56,20 @@ static const char *guarded(Scene *scene, bool pinned) {
 }
 
 static void furnish(Scene *scene) {
-    add_spot(scene, ".claude", CARE_PROTECT, SHAPE_DIRECTORY, true);
-    add_spot(scene, ".claude/key", CARE_HIDE, SHAPE_FILE, false);
-    add_spot(scene, ".claude/settings.json", CARE_PROTECT, SHAPE_ABSENT, true);
-    add_spot(scene, ".env", CARE_HIDE, SHAPE_ABSENT, false);
-    add_spot(scene, ".mcp.json", CARE_PROTECT, SHAPE_ABSENT, true);
-    add_spot(scene, "a/b/.git", CARE_PROTECT, SHAPE_FILE, false);
-    add_spot(scene, "a/secrets", CARE_HIDE, SHAPE_DIRECTORY, false);
-    add_spot(scene, "a/secrets/key", CARE_HIDE, SHAPE_FILE, false);
+    add_spot(scene, ".claude", PROTECT_READ_ONLY, SHAPE_DIRECTORY, true);
+    add_spot(scene, ".claude/key", PROTECT_HIDDEN, SHAPE_FILE, false);
+    add_spot(scene, ".claude/settings.json", PROTECT_READ_ONLY, SHAPE_ABSENT, true);
+    add_spot(scene, ".env", PROTECT_HIDDEN, SHAPE_ABSENT, false);
+    add_spot(scene, ".mcp.json", PROTECT_READ_ONLY, SHAPE_ABSENT, true);
+    add_spot(scene, "a/b/.git", PROTECT_READ_ONLY, SHAPE_FILE, false);
+    add_spot(scene, "a/secrets", PROTECT_HIDDEN, SHAPE_DIRECTORY, false);
+    add_spot(scene, "a/secrets/key", PROTECT_HIDDEN, SHAPE_FILE, false);
 }
 
 static const struct {
     const char *path;
     size_t root_count;
-    Care care;
+    Protection protection;
     bool pinned, read_only;
     const char *root;
     Rule rule;
@@ -80,15 +82,16 @@ static const struct {
     {"/work/app", 3, .pinned = true, .root = "/work"},
     {"/work/app", 3, .rule = RULE_UNPINNED_BIND},
     {"/models/x", 2, .pinned = true, .read_only = true, .root = "/models"},
-    {"/work/app/.git", 0, CARE_PROTECT, true, true, "/work/app"},
-    {"/work/app/.env", 0, CARE_HIDE, true, .rule = RULE_HIDDEN_PATH},
+    {"/work/app/.git", 0, PROTECT_READ_ONLY, true, true, "/work/app"},
+    {"/work/app/.env", 0, PROTECT_HIDDEN, true, .rule = RULE_HIDDEN_PATH},
 };
 
 START_TEST(judges_sources) {
     Scene scene;
     set_up(&scene, sources[_i].root_count);
     Mount bind = {.source = sources[_i].path, .path = sources[_i].path};
-    bool allowed = plan_judge_source(&scene.judge, &bind, sources[_i].care, sources[_i].pinned);
+    bool allowed =
+        plan_judge_source(&scene.judge, &bind, sources[_i].protection, sources[_i].pinned);
     ck_assert_int_eq(scene.judge.verdict.rule, sources[_i].rule);
     ck_assert(allowed == !sources[_i].rule);
     if (allowed) {
@@ -131,7 +134,7 @@ START_TEST(lets_the_clients_mounts_cover) {
     add_bind(&scene, "/work/app", "/s");
     add_other(&scene, ROLE_TMPFS, "/s/a/b");
     add_other(&scene, ROLE_VOLUME, "/s/node_modules");
-    add_spot(&scene, "a/b/.git", CARE_PROTECT, SHAPE_FILE, false);
+    add_spot(&scene, "a/b/.git", PROTECT_READ_ONLY, SHAPE_FILE, false);
     ck_assert_str_eq(guarded(&scene, true), "parent:/s/a/ cover:/s/a/b/ point:/s/node_modules/");
     ck_assert_str_eq(plan_tmpfs_cover(&scene.plan)->path, "/work/app/a/b");
 }
@@ -141,7 +144,7 @@ START_TEST(guards_a_bind_inside_a_bind) {
     set_up(&scene, 0);
     add_bind(&scene, "/work/app", "/s");
     add_bind(&scene, "/work/app/a", "/s/a");
-    add_spot(&scene, "a/.git", CARE_PROTECT, SHAPE_DIRECTORY, false);
+    add_spot(&scene, "a/.git", PROTECT_READ_ONLY, SHAPE_DIRECTORY, false);
     ck_assert_str_eq(guarded(&scene, true), "cover:/s/a/ guard:/s/a/.git/");
 }
 
@@ -163,7 +166,7 @@ START_TEST(refuses_what_could_undo_a_guard) {
     set_up(&scene, 0);
     add_bind(&scene, "/work/app", hazards[_i].target);
     add_other(&scene, ROLE_VOLUME, hazards[_i].volume);
-    add_spot(&scene, ".git", CARE_PROTECT, hazards[_i].shape, true);
+    add_spot(&scene, ".git", PROTECT_READ_ONLY, hazards[_i].shape, true);
     ck_assert_str_eq(guarded(&scene, true), hazards[_i].outcome);
 }
 
@@ -172,7 +175,7 @@ START_TEST(limits_the_mounts) {
     set_up(&scene, 0);
     add_bind(&scene, "/work/app", "/s");
     for (int i = 1; i < PLAN_MOUNTS_MAX + _i; i++)
-        add_spot(&scene, arena_format(test_arena, "%d.pem", i), CARE_HIDE, SHAPE_FILE, false);
+        add_spot(&scene, arena_format(test_arena, "%d.pem", i), PROTECT_HIDDEN, SHAPE_FILE, false);
     ck_assert_int_eq(text_equals(guarded(&scene, true), "bind-mount"), _i);
 }
 
@@ -182,7 +185,7 @@ START_TEST(probes_what_is_mounted_before_a_guarded_bind) {
     add_bind(&scene, "/work/app", "/usr/app");
     add_other(&scene, ROLE_VOLUME, "/v");
     add_other(&scene, ROLE_VOLUME, "/much/too/deep");
-    add_spot(&scene, ".git", CARE_PROTECT, SHAPE_DIRECTORY, true);
+    add_spot(&scene, ".git", PROTECT_READ_ONLY, SHAPE_DIRECTORY, true);
     guarded(&scene, true);
     Strings paths = plan_paths_to_probe(test_arena, &scene.plan);
     ck_assert_str_eq(strings_join(test_arena, &paths, " "), "/usr /usr/app /v /dev /dev/shm");
@@ -191,13 +194,13 @@ START_TEST(probes_what_is_mounted_before_a_guarded_bind) {
 START_TEST(compares_a_container_with_todays_needs) {
     static const struct {
         const char *name;
-        Care care;
+        Protection protection;
         Rule rule;
-    } needs[] = {{"a/b/.git", CARE_PROTECT},
-                 {".claude/x", CARE_PROTECT},
-                 {"a/secrets/x", CARE_HIDE},
-                 {"a/b/.git", CARE_HIDE, RULE_HIDDEN_PATH},
-                 {"a/new", CARE_PROTECT, RULE_PROTECTED_PATH}};
+    } needs[] = {{"a/b/.git", PROTECT_READ_ONLY},
+                 {".claude/x", PROTECT_READ_ONLY},
+                 {"a/secrets/x", PROTECT_HIDDEN},
+                 {"a/b/.git", PROTECT_HIDDEN, RULE_HIDDEN_PATH},
+                 {"a/new", PROTECT_READ_ONLY, RULE_PROTECTED_PATH}};
     Scene made, today;
     set_up(&made, 0);
     add_bind(&made, "/work/app", "/s");
@@ -206,7 +209,7 @@ START_TEST(compares_a_container_with_todays_needs) {
     for (size_t i = 0; i < COUNT(needs); i++) {
         set_up(&today, 0);
         add_bind(&today, "/work/app", "/s");
-        add_spot(&today, needs[i].name, needs[i].care, SHAPE_FILE, false);
+        add_spot(&today, needs[i].name, needs[i].protection, SHAPE_FILE, false);
         guarded(&today, true);
         ck_assert(plan_suffices(&today.judge, &made.plan, &today.plan, ROLE_GUARD) ==
                   !needs[i].rule);
@@ -255,9 +258,9 @@ START_TEST(shows_binds_as_asked) {
 }
 
 START_TEST(knows_names_in_any_case) {
-    ck_assert_int_eq(names_care("a/.GIT/hooks"), CARE_PROTECT);
-    ck_assert_int_eq(names_care(".git/x/.apache-magpie-local"), CARE_HIDE);
-    ck_assert_int_eq(names_care(".github/.gi/x.git/."), CARE_NONE);
+    ck_assert_int_eq(names_protection("a/.GIT/hooks"), PROTECT_READ_ONLY);
+    ck_assert_int_eq(names_protection(".git/x/.apache-magpie-local"), PROTECT_HIDDEN);
+    ck_assert_int_eq(names_protection(".github/.gi/x.git/."), PROTECT_NONE);
 }
 
 void add_tests(TCase *tests) {

@@ -1,6 +1,6 @@
 #include "common/base/json.h"
 #include "common/base/lists.h"
-#include "gateway/state/audit.h"
+#include "gateway/core/audit.h"
 #include "tests/unit/commands/scratch.h"
 
 #include <signal.h>
@@ -87,7 +87,7 @@ START_TEST(survives_a_torn_or_deleted_file) {
     note(audit, "whole");
     ck_assert_pstr_eq(field_of(lines_of(0).items[1], "detail"), "whole");
     unlink(in_scratch(AUDIT_FILE));
-    audit_tend(audit);
+    audit_refresh(audit);
     note(audit, "anew");
     ck_assert_pstr_eq(field_of(lines_of(0).items[0], "detail"), "anew");
     audit_close(audit);

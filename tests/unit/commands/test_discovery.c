@@ -1,4 +1,4 @@
-#include "backends/discovery/discovery.h"
+#include "backends/backends.h"
 #include "tests/unit/commands/scratch.h"
 
 static Json *read_json(Arena *arena, const char *path) {
@@ -6,10 +6,20 @@ static Json *read_json(Arena *arena, const char *path) {
     return content ? json_parse_reply(arena, bytes_of(content)) : NULL;
 }
 
+/* The one variable that is set. */
+static Pair environment;
+
+static const char *variable(const char *name) {
+    return text_equals(environment.key, name) ? environment.value : NULL;
+}
+
 static Strings candidates(Surroundings surroundings, EngineKind kind) {
     surroundings.home = scratch;
     surroundings.read = read_json;
-    return discovery_candidates(test_arena, &surroundings, kind);
+    surroundings.variable = variable;
+    Strings paths = {0};
+    backend_of(kind)->discover(test_arena, &surroundings, &paths);
+    return paths;
 }
 
 static void add_context(const char *name, const char *host) {
@@ -19,24 +29,24 @@ static void add_context(const char *name, const char *host) {
                                name, host));
 }
 
-static const char *best_docker(Surroundings surroundings) {
-    return candidates(surroundings, ENGINE_DOCKER).items[0];
+static const char *best_docker(const char *name, const char *value) {
+    environment = (Pair){name, value};
+    return candidates((Surroundings){0}, ENGINE_DOCKER).items[0];
 }
 
 START_TEST(docker_follows_the_cli) {
     add_context("colima", "unix:///colima.sock");
     add_context("rootless", "unix:///rootless.sock");
     add_context("remote", "ssh://elsewhere");
-    ck_assert_str_eq(best_docker((Surroundings){0}), "/var/run/docker.sock");
+    ck_assert_str_eq(best_docker(NULL, NULL), "/var/run/docker.sock");
     scratch_write(".docker/config.json", "{\"currentContext\":\"rootless\"}");
-    ck_assert_str_eq(best_docker((Surroundings){0}), "/rootless.sock");
-    ck_assert_str_eq(best_docker((Surroundings){.docker_context = "colima"}), "/colima.sock");
-    ck_assert_str_eq(best_docker((Surroundings){.docker_host = "unix:///set.sock"}), "/set.sock");
-    ck_assert_str_eq(best_docker((Surroundings){.docker_host = "unix://./a"}), "/rootless.sock");
-    ck_assert_str_eq(best_docker((Surroundings){.docker_context = "remote"}),
-                     "/var/run/docker.sock");
+    ck_assert_str_eq(best_docker(NULL, NULL), "/rootless.sock");
+    ck_assert_str_eq(best_docker("DOCKER_CONTEXT", "colima"), "/colima.sock");
+    ck_assert_str_eq(best_docker("DOCKER_HOST", "unix:///set.sock"), "/set.sock");
+    ck_assert_str_eq(best_docker("DOCKER_HOST", "unix://./a"), "/rootless.sock");
+    ck_assert_str_eq(best_docker("DOCKER_CONTEXT", "remote"), "/var/run/docker.sock");
     scratch_write(".docker/config.json", "{broken");
-    ck_assert_str_eq(best_docker((Surroundings){0}), "/var/run/docker.sock");
+    ck_assert_str_eq(best_docker(NULL, NULL), "/var/run/docker.sock");
 }
 END_TEST
 

@@ -1,5 +1,6 @@
-#include "gateway/commands/configuration.h"
-#include "gateway/commands/daemon.h"
+#include "common/base/shell.h"
+#include "gateway/daemon/configuration.h"
+#include "gateway/daemon/control.h"
 #include "tests/unit/unit.h"
 
 static const char *read_one(const char *name, const char *value, ServeOptions *options) {
@@ -51,9 +52,9 @@ START_TEST(bad_value_names_its_flag) {
 END_TEST
 
 START_TEST(quotes_for_a_shell) {
-    ck_assert_str_eq(daemon_quote(test_arena, "unix:///a/b.sock"), "unix:///a/b.sock");
-    ck_assert_str_eq(daemon_quote(test_arena, ""), "''");
-    ck_assert_str_eq(daemon_quote(test_arena, "it's $(x)"), "'it'\\''s $(x)'");
+    ck_assert_str_eq(shell_quote(test_arena, "unix:///a/b.sock"), "unix:///a/b.sock");
+    ck_assert_str_eq(shell_quote(test_arena, ""), "''");
+    ck_assert_str_eq(shell_quote(test_arena, "it's $(x)"), "'it'\\''s $(x)'");
 }
 END_TEST
 

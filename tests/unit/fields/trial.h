@@ -47,6 +47,7 @@ static inline Trial *trial_run(Arena *arena, Place place, BodyKind kind, const P
     trial->engine =
         (EngineTraits){.kind = place == ON_DOCKER ? ENGINE_DOCKER : ENGINE_PODMAN,
                        .version = place == ON_DOCKER ? VERSION(26, 1, 5) : VERSION(5, 8, 2),
+                       .libpod = place != ON_DOCKER,
                        .rootless = place == ON_ROOTLESS};
     trial->route.body = kind;
     trial->judge = (Judge){.arena = arena,

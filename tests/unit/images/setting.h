@@ -1,12 +1,13 @@
 /* A judge, and facts about images, for the unit tests and fuzz targets of policy/images. */
 #pragma once
 
+#include "backends/backends.h"
 #include "policy/builds/containerfile.h"
 
 #define SOME_ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
-#define DOCKER ((EngineTraits){.kind = ENGINE_DOCKER, .version = VERSION(26, 1, 5)})
-#define OLD_PODMAN ((EngineTraits){.kind = ENGINE_PODMAN, .version = VERSION(4, 3, 1)})
-#define PODMAN ((EngineTraits){.kind = ENGINE_PODMAN, .version = VERSION(5, 8, 2)})
+#define DOCKER backends_assume(ENGINE_DOCKER, VERSION(26, 1, 5), 0)
+#define OLD_PODMAN backends_assume(ENGINE_PODMAN, VERSION(4, 3, 1), 0)
+#define PODMAN backends_assume(ENGINE_PODMAN, VERSION(5, 8, 2), 0)
 
 typedef struct {
     Policy policy;

@@ -28,7 +28,8 @@ START_TEST(rejects_other_text) {
 }
 
 static const EngineTraits docker = {.api_version = VERSION(1, 45, 0)};
-static const EngineTraits podman = {.kind = ENGINE_PODMAN, .version = VERSION(6, 0, 0)};
+static const EngineTraits podman = {
+    .kind = ENGINE_PODMAN, .libpod = true, .version = VERSION(6, 0, 0)};
 
 static bool read_on(const EngineTraits *engine, const char *target, PruneFilter *filter) {
     Judge judge = {.arena = test_arena, .engine = engine};

@@ -7,6 +7,7 @@
 #include <string.h>
 
 static const EngineTraits podman = {.kind = ENGINE_PODMAN,
+                                    .libpod = true,
                                     .version = VERSION(5, 8, 2),
                                     .api_version = VERSION(1, 44, 0),
                                     .api_version_text = "1.44"};
@@ -14,8 +15,9 @@ static const EngineTraits podman = {.kind = ENGINE_PODMAN,
 static const EngineTraits docker = {
     .version = VERSION(28, 5, 2), .api_version = VERSION(1, 51, 0), .api_version_text = "1.51"};
 static const EngineTraits old_podman = {
-    .kind = ENGINE_PODMAN, .version = VERSION(4, 3, 1), .api_version_text = "1.41"};
-static const EngineTraits later_podman = {.kind = ENGINE_PODMAN, .version = VERSION(7, 0, 0)};
+    .kind = ENGINE_PODMAN, .libpod = true, .version = VERSION(4, 3, 1), .api_version_text = "1.41"};
+static const EngineTraits later_podman = {
+    .kind = ENGINE_PODMAN, .libpod = true, .version = VERSION(7, 0, 0)};
 static const EngineTraits later_docker = {.api_version = VERSION(1, 60, 0)};
 
 /* The forwarded target, or the rule's name, or the status. */

@@ -1,7 +1,7 @@
 /* Settings made from text, for a home and a project that do not exist. */
 #pragma once
 
-#include "gateway/sandbox/denials.h"
+#include "gateway/agents/claude/denials.h"
 #include "tests/unit/unit.h"
 
 #define HOME "/nowhere/me"

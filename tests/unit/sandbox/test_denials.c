@@ -1,5 +1,6 @@
 #include "common/base/path.h"
 #include "common/system/files.h"
+#include "gateway/agents/agents.h"
 #include "tests/unit/sandbox/sample.h"
 
 #include <fcntl.h>
@@ -72,8 +73,10 @@ START_TEST(user_settings_start_from_their_own_folder) {
 START_TEST(a_walk_can_skip_what_no_pattern_reaches) {
     Settings settings = sample_settings(ROOT, RULE("Read(a/*/key)"));
     const Denial *list = sample_denials(&settings).read;
-    ck_assert(denials_reach_below(list, ROOT) && denials_reach_below(list, ROOT "/a/x"));
-    ck_assert(!denials_reach_below(list, ROOT "/b") && !denials_reach_below(list, ROOT "/a/x/y"));
+    ck_assert(denials_hide_below(&(Denials){.read = (Denial *)list}, ROOT) &&
+              denials_hide_below(&(Denials){.read = (Denial *)list}, ROOT "/a/x"));
+    ck_assert(!denials_hide_below(&(Denials){.read = (Denial *)list}, ROOT "/b") &&
+              !denials_hide_below(&(Denials){.read = (Denial *)list}, ROOT "/a/x/y"));
 }
 
 static const char *scratch(const char *name) {
@@ -106,7 +109,9 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 /* Loads what the test has written, and removes it. */
 static const char *load(Denials *denials) {
     const char *problem = NULL;
-    denials_load(test_arena, scratch("home"), scratch("app"), denials, &problem);
+    Denials *loaded = NULL;
+    problem = agents_read_denials(test_arena, scratch("home"), scratch("app"), &loaded);
+    *denials = loaded ? *loaded : (Denials){0};
     ck_assert_int_eq(nftw(scratch(""), remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
     return problem;
 }
@@ -202,7 +207,19 @@ START_TEST(the_size_limit_is_exact) {
     ck_assert(_i ? problem && strstr(problem, "larger than 2 MiB") : !problem);
 }
 
+START_TEST(one_agent_does_not_reopen_what_another_denies) {
+    Denials strict = {0}, lenient = {0};
+    denials_add_literal(test_arena, &strict.read, ROOT "/a");
+    denials_add_literal(test_arena, &strict.write, ROOT "/b");
+    denials_add_literal(test_arena, &lenient.read, ROOT);
+    denials_add_literal(test_arena, &lenient.reopened, ROOT "/a/key");
+    ck_assert(!denials_hide(&lenient, ROOT "/a/key") && !denials_protect(&lenient, ROOT "/b"));
+    lenient.next = &strict;
+    ck_assert(denials_hide(&lenient, ROOT "/a/key") && denials_protect(&lenient, ROOT "/b"));
+}
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, one_agent_does_not_reopen_what_another_denies);
     tcase_add_loop_test(tests, an_administrator_can_keep_allow_read_to_managed_files, 0,
                         COUNT(lock_cases));
     tcase_add_test(tests, a_garbled_lock_is_an_error);

@@ -1,4 +1,4 @@
-#include "gateway/sandbox/lint.h"
+#include "gateway/agents/claude/lint.h"
 #include "tests/unit/sandbox/sample.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "gateway/sandbox/proposal.h"
+#include "gateway/agents/claude/proposal.h"
 #include "tests/unit/sandbox/sample.h"
 
 #include <string.h>
@@ -11,15 +11,21 @@ static const Needs on_macos = {
 #define SESSION_START(command)                                                                     \
     "{\"hooks\": {\"SessionStart\": [{\"hooks\": [{\"command\": \"" command "\"}]}]}}"
 
+static Json *propose(const Needs *needs) {
+    Json *content = json_new(test_arena, JSON_OBJECT);
+    ck_assert_ptr_null(proposal_merge(test_arena, needs, content, &(Merge){0}));
+    return content;
+}
+
 START_TEST(macos_gets_the_sockets_and_no_port) {
-    const Json *network = JSON_AT(proposal_build(test_arena, &on_macos), "sandbox", "network");
+    const Json *network = JSON_AT(propose(&on_macos), "sandbox", "network");
     ck_assert_str_eq(json_encode(test_arena, network),
                      "{\"allowUnixSockets\":[\"/p/docker.sock\",\"/p/podman.sock\"]}");
 }
 
 START_TEST(a_second_merge_changes_nothing) {
     Merge merge;
-    Json *content = proposal_build(test_arena, &on_macos);
+    Json *content = propose(&on_macos);
     const char *before = json_encode(test_arena, content);
     ck_assert_pstr_eq(proposal_merge(test_arena, &on_macos, content, &merge), NULL);
     ck_assert(!merge.changed && !json_first(merge.conflicts));

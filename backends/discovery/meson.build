@@ -1,1 +1,0 @@
-backends_sources += files('discovery.c')

@@ -1,0 +1,3 @@
+gateway_sources += files('agents.c')
+subdir('base')
+subdir('claude')

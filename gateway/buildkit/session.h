@@ -1,6 +1,0 @@
-/* A session inside a gRPC call, as bake opens it for targets that share a context. */
-#pragma once
-
-#include "gateway/buildkit/grpc.h"
-
-bool session_serve(GrpcCall *call);

@@ -1,0 +1,1 @@
+gateway_sources += files('builds.c', 'owned.c')

@@ -1,0 +1,1 @@
+gateway_sources += files('audit.c', 'gateway.c')

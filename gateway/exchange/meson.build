@@ -1,0 +1,1 @@
+gateway_sources += files('accept.c', 'forward.c', 'reply.c', 'stream.c', 'trail.c')

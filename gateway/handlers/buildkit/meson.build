@@ -1,0 +1,1 @@
+gateway_sources += files('build.c', 'buildkit.c', 'calls.c', 'grpc.c', 'session.c')

@@ -1,0 +1,5 @@
+gateway_sources += files('dispatch.c')
+subdir('steps')
+subdir('objects')
+subdir('images')
+subdir('buildkit')

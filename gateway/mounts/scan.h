@@ -1,0 +1,15 @@
+/* Finds the protected and hidden paths below a directory. A directory is read once, and again only
+ * when it has changed: so a later scan costs at most one stat for each directory, however many
+ * files they hold, and none for those that `Changes` vouches for. */
+#pragma once
+
+#include "gateway/mounts/sensitive.h"
+
+typedef struct Scanner Scanner;
+
+Scanner *scanner_new(void);
+void scanner_free(Scanner *scanner);
+/* In a task: prepends what it finds to *@spots. Returns 0 or negative errno. A directory that
+ * cannot be read, and may hold something, is a spot of SHAPE_UNREADABLE; @top may be one. */
+int scanner_scan(Scanner *scanner, Arena *arena, const Sensitive *sensitive, const char *top,
+                 SensitivePath **spots);

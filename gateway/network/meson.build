@@ -1,0 +1,1 @@
+gateway_sources += files('disguise.c', 'egress.c', 'forwarder.c', 'network.c')

@@ -1,2 +1,0 @@
-gateway_sources += files('connection.c', 'dispatch.c', 'exchange.c', 'gateway.c', 'reply.c',
-  'stream.c', 'trail.c')
