@@ -114,7 +114,7 @@ static Json *mount_for(const Pinning *pinning, const Pin *pin, bool pinned) {
     json_set(mount, "ReadOnly", json_new_bool(arena, pin->read_only));
     if (pinned) {
         Json *options = json_ensure(arena, mount, "VolumeOptions", JSON_OBJECT);
-        /* Else an empty directory is chowned, and filled from the image. */
+        /* Without NoCopy, Docker would chown an empty directory and fill it from the image. */
         json_set(options, "NoCopy", json_new_bool(arena, true));
         json_set_string(arena, options, "Subpath", pin->sub_path);
     }
@@ -148,7 +148,7 @@ static bool add_pins(Pinning *pinning, Request *request, const Pin *pins) {
     return true;
 }
 
-/* Docker keeps those that a container uses. */
+/* Docker refuses to remove the volumes that a container still uses. */
 static void remove_pin_volumes(Engine *engine, const Project *project) {
     SCOPED(arena_deinit) Arena arena = {0};
     JSON_EACH(volume, pins_list_internal(engine, &arena, OBJECT_VOLUME, project)) {

@@ -151,7 +151,7 @@ static const EngineService service = {
     .program = "podman",
     .command = "system service",
     .flags = "--time=0",
-    /* These would make it a client, perhaps of this very gateway. */
+    /* With these set, podman would act as a client, perhaps of this very gateway. */
     .unwanted_variables = "CONTAINER_HOST CONTAINER_CONNECTION DOCKER_HOST",
 };
 
@@ -185,7 +185,8 @@ const Backend podman_backend = {
 
     .add_pins = add_pins,
     .root_link = root_link,
-    /* No tidy_pins: it has no volumes of ours, and may delete the files of one that binds. */
+    /* There is no tidy_pins: the gateway makes no volumes on Podman, where removing a volume that
+     * binds a folder may delete its files. */
     .url_safe_path_stat = true,
 
     .choose_logins = logins_for_podman,

@@ -109,14 +109,14 @@ bool engine_ready(Engine *engine) {
     engine->present = false;
     unsigned searches = engine->searches;
     SCOPED(task_unlock) TaskLock *held = task_lock(&engine->search_lock);
-    /* Those who waited for a search share its result. */
+    /* Tasks that waited for a search share its result. */
     if (searches == engine->searches)
         search(engine);
     return engine->present;
 }
 
-/* Not once the default engine has been there: while it restarts, its clients must not be sent to
- * another engine. */
+/* Whether another engine may serve the default socket. Not once the default engine has been found:
+ * while it restarts, its clients must not be sent elsewhere. */
 static bool others_stand_in(const Engine engines[ENGINE_KINDS], EngineKind kind) {
     return kind == DEFAULT_ENGINE && !engines[kind].ever_present;
 }

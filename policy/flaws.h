@@ -38,7 +38,7 @@ extern const Flaw flaws[FLAW_COUNT];
 /* @name in the table's spelling, or NULL. */
 const char *flaw_named(const char *name);
 bool flaw_affects(const Flaw *flaw, const EngineTraits *engine);
-/* Whether the engine has it, and the policy does not accept it. */
+/* Whether the engine has the flaw, and the policy does not accept it. */
 bool flaw_stands(const Judge *judge, FlawId id);
 /* The first standing flaw that is answered by pausing containers, or FLAW_COUNT. */
 FlawId flaw_needing_freeze(const Judge *judge);

@@ -55,7 +55,7 @@ int call_open(Call *call, Engine *engine, Arena *arena, const EngineRequest *req
         return -EINVAL;
     bool reused = false;
     int error = connect_and_send(call, bytes, false, &reused);
-    /* The engine closed it before it had the whole request, so it cannot have acted. */
+    /* The engine closed the connection before it had the whole request, so it cannot have acted. */
     if (error == -EPIPE && reused)
         error = connect_and_send(call, bytes, true, &reused);
     if (reused && !request->upload && (is_head || text_equals(request->method, "GET")))

@@ -1,4 +1,7 @@
-/* One container engine: where it is, what it can do, and kept-alive connections to it.
+/* backends/engine: one container engine, and calls to it. It uses policy/ and common/, and knows
+ * the kinds of engine only through the table in backend.h.
+ *
+ * An Engine says where it is and what it can do, and owns the kept-alive connections to it.
  * Everything here runs in a task. */
 #pragma once
 

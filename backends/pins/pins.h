@@ -1,5 +1,8 @@
-/* Pins: mounts that the engine resolves beneath a root, so that no swapped link leads it elsewhere.
- * Each backend has its own way to ask for one. In a task; a call that fails has set the verdict. */
+/* backends/pins: what the backends share for pins. A pin is a mount that the engine resolves
+ * beneath a root, so that no swapped link leads it elsewhere. It uses backends/engine. A Pinning
+ * owns its helper container until pins_finish.
+ *
+ * Calls run in a task, and one that fails has set the verdict. */
 #pragma once
 
 #include "backends/engine/context.h"

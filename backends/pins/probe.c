@@ -41,7 +41,7 @@ static bool read_link(Pinning *pinning, const char *path, const char **leads_to)
     if (!stat)
         return judge_fail(&pinning->context->judge, 502, "cannot look at %s in the container: %s",
                           path, engine_complaint(arena, reply.status, NULL));
-    /* For what is no link, Docker gives nothing and Podman the path itself. */
+    /* For a path that is not a link, Docker gives no target and Podman gives the path itself. */
     const char *found = json_text_or(json_get(stat, "linkTarget"), "");
     if (*found && !text_equals(path_clean(arena, found), path))
         *leads_to = found;

@@ -1,8 +1,9 @@
-/* Memory that is freed all at once.
+/* common/base: arenas, and the text, lists, JSON, paths and URLs that live in them. It does no I/O,
+ * and uses nothing else of the project. A result belongs to the arena that the caller passed in.
  *
- * A failed allocation is sticky: it sets `failed`, and everything built on an arena (text, lists,
- * JSON) tolerates the NULL or "" that it then gets. So code runs straight through, and whoever
- * acts on the result (sends it, stores it, allows it) checks `failed` first. */
+ * An arena is memory that is freed all at once. A failed allocation sets `failed`, and everything
+ * built on an arena tolerates the NULL or "" that it then gets. So code runs straight through, and
+ * whoever acts on the result (sends it, stores it, allows it) checks `failed` first. */
 #pragma once
 
 #include <stdarg.h>

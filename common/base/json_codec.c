@@ -14,7 +14,7 @@ typedef struct {
     Json *root, *open[JSON_DEPTH_MAX];
     size_t depth;
     const char *key, *problem;
-} Reader;
+} JsonReader;
 
 /* yajl does not survive a failed allocation, so its working memory is set aside beforehand. */
 typedef struct {
@@ -54,7 +54,7 @@ static void reserve_keep(void *context, void *memory) {
     (void)memory;
 }
 
-static int attach(Reader *reader, Json *node) {
+static int attach(JsonReader *reader, Json *node) {
     if (!node)
         return 0;
     node->key = reader->key;
@@ -67,24 +67,24 @@ static int attach(Reader *reader, Json *node) {
 }
 
 static int on_null(void *context) {
-    Reader *reader = context;
+    JsonReader *reader = context;
     return attach(reader, json_new(reader->arena, JSON_NULL));
 }
 
 static int on_boolean(void *context, int truth) {
-    Reader *reader = context;
+    JsonReader *reader = context;
     return attach(reader, json_new_bool(reader->arena, truth));
 }
 
 static int on_number(void *context, const char *digits, size_t length) {
-    Reader *reader = context;
+    JsonReader *reader = context;
     Json *node = json_new(reader->arena, JSON_NUMBER);
     if (node)
         node->text = arena_slice(reader->arena, digits, length);
     return attach(reader, node);
 }
 
-static const char *keep_string(Reader *reader, const unsigned char *data, size_t length) {
+static const char *keep_string(JsonReader *reader, const unsigned char *data, size_t length) {
     if (reader->strict && !text_is_utf8((Bytes){(const char *)data, length})) {
         reader->problem = "a string holds NUL or is not valid UTF-8";
         return NULL;
@@ -94,7 +94,7 @@ static const char *keep_string(Reader *reader, const unsigned char *data, size_t
 }
 
 static int on_string(void *context, const unsigned char *data, size_t length) {
-    Reader *reader = context;
+    JsonReader *reader = context;
     const char *text = keep_string(reader, data, length);
     Json *node = text ? json_new_string(reader->arena, text) : NULL;
     if (node && strlen(text) != length)
@@ -103,12 +103,12 @@ static int on_string(void *context, const unsigned char *data, size_t length) {
 }
 
 static int on_key(void *context, const unsigned char *data, size_t length) {
-    Reader *reader = context;
+    JsonReader *reader = context;
     reader->key = keep_string(reader, data, length);
     return reader->key != NULL;
 }
 
-static int open_node(Reader *reader, JsonType type) {
+static int open_node(JsonReader *reader, JsonType type) {
     if (reader->depth == JSON_DEPTH_MAX) {
         reader->problem = arena_format(reader->arena, "nested deeper than %d", JSON_DEPTH_MAX);
         return 0;
@@ -132,7 +132,7 @@ static int compare_keys(const void *left, const void *right) {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-static bool keys_are_distinct(Reader *reader, const Json *object) {
+static bool keys_are_distinct(JsonReader *reader, const Json *object) {
     size_t count = json_count(object), filled = 0;
     const char **keys = count > 1 ? arena_alloc(reader->arena, count * sizeof *keys) : NULL;
     if (!keys)
@@ -150,11 +150,11 @@ static bool keys_are_distinct(Reader *reader, const Json *object) {
 }
 
 static int on_end(void *context) {
-    Reader *reader = context;
+    JsonReader *reader = context;
     const Json *node = reader->open[--reader->depth];
     if (reader->strict && node->type == JSON_OBJECT && !keys_are_distinct(reader, node))
         return 0;
-    /* Left to go on, yajl would overlook an unfinished string after the value. */
+    /* yajl would overlook an unfinished string after the value, so the parse stops here. */
     reader->closed = reader->depth == 0;
     return !reader->closed;
 }
@@ -185,7 +185,7 @@ static bool has_lone_surrogate(Bytes bytes) {
     return false;
 }
 
-static bool run_parser(Reader *reader, Bytes bytes, Reserve *reserve) {
+static bool run_parser(JsonReader *reader, Bytes bytes, Reserve *reserve) {
     yajl_alloc_funcs memory = {reserve_take, reserve_resize, reserve_keep, reserve};
     yajl_handle parser = yajl_alloc(&callbacks, &memory, reader);
     yajl_config(parser, yajl_dont_validate_strings, 1);
@@ -210,7 +210,7 @@ static bool run_parser(Reader *reader, Bytes bytes, Reserve *reserve) {
     return status == yajl_status_ok && !reader->problem;
 }
 
-static Json *parse(Reader *reader, Bytes bytes) {
+static Json *parse(JsonReader *reader, Bytes bytes) {
     /* Two buffers that double up to the longest token; pages never touched cost nothing. */
     size_t size = (size_t)3 * RESERVE_BASE + 8 * bytes.length;
     char *memory = malloc(size);
@@ -223,7 +223,7 @@ static Json *parse(Reader *reader, Bytes bytes) {
 }
 
 Json *json_parse(Arena *arena, Bytes bytes, const char **problem) {
-    Reader reader = {.arena = arena, .strict = true};
+    JsonReader reader = {.arena = arena, .strict = true};
     if (has_lone_surrogate(bytes)) {
         *problem = "a string holds half a surrogate pair";
         return NULL;
@@ -234,7 +234,7 @@ Json *json_parse(Arena *arena, Bytes bytes, const char **problem) {
 }
 
 Json *json_parse_reply(Arena *arena, Bytes bytes) {
-    return parse(&(Reader){.arena = arena}, bytes);
+    return parse(&(JsonReader){.arena = arena}, bytes);
 }
 
 static void generate(yajl_gen generator, const Json *value) {

@@ -1,4 +1,8 @@
-/* Reads HTTP/1 messages from a socket, in a task. */
+/* common/http: HTTP/1 on a socket. It uses common/io. The caller owns the socket, and the arena
+ * that holds each message's head.
+ *
+ * This header reads messages, in a task. parser.h does the framing without I/O, and writer.h
+ * writes. */
 #pragma once
 
 #include "common/http/parser.h"

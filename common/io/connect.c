@@ -17,7 +17,7 @@ typedef struct {
     const struct sockaddr *address;
     socklen_t length;
     int error;
-} Attempt;
+} ConnectAttempt;
 
 static int new_socket(int family) {
 #ifdef __linux__
@@ -30,12 +30,12 @@ static int new_socket(int family) {
 #endif
 }
 
-static int try_connect(const Attempt *attempt) {
+static int try_connect(const ConnectAttempt *attempt) {
     return connect(attempt->fd, attempt->address, attempt->length) < 0 ? -errno : 0;
 }
 
 static void connect_blocking(void *data) {
-    Attempt *attempt = data;
+    ConnectAttempt *attempt = data;
     struct timeval limit = {.tv_usec = BLOCKING_ATTEMPT_US};
     bool blocks = setsockopt(attempt->fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) == 0 &&
                   fcntl(attempt->fd, F_SETFL, 0) == 0;
@@ -46,7 +46,7 @@ static void connect_blocking(void *data) {
 
 /* The backlog of a unix socket is full. Linux has no event for room in it, but wakes a blocking
  * connect. These queue up for one thread, which leaves the rest of the pool to other work. */
-static int await_backlog(Attempt *attempt, uint64_t deadline) {
+static int await_backlog(ConnectAttempt *attempt, uint64_t deadline) {
     static TaskLock thread;
     do {
         SCOPED(task_unlock) TaskLock *held = task_lock(&thread);
@@ -67,7 +67,7 @@ static int await_handshake(Socket *socket, uint64_t timeout) {
 
 int socket_connect(const struct sockaddr *address, socklen_t length, uint64_t timeout,
                    Socket **out) {
-    Attempt attempt = {new_socket(address->sa_family), address, length};
+    ConnectAttempt attempt = {new_socket(address->sa_family), address, length};
     if (attempt.fd < 0)
         return -errno;
     Socket *socket = socket_open(attempt.fd);

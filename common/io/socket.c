@@ -113,7 +113,7 @@ bool socket_is_aborted(const Socket *socket) {
 
 bool socket_hung_up(const Socket *socket) {
 #ifdef __APPLE__
-    /* poll reports a half-close as a hang-up there, but only a full close fails a write. */
+    /* On macOS, poll reports a half-close as a hang-up. Only a full close makes a write fail. */
     return write(socket->fd, "", 0) < 0 && errno != EAGAIN;
 #else
     struct pollfd state = {.fd = socket->fd};

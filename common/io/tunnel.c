@@ -31,7 +31,7 @@ static void finish(Socket *left, Socket *right, TaskBody *done, void *data) {
 static void end_direction(Direction *direction) {
     Tunnel *tunnel = direction->tunnel;
     if (--tunnel->open_directions > 0) {
-        /* The other direction has nowhere to go once this peer is gone altogether. */
+        /* If this peer goes away altogether, the other direction must end too. */
         socket_tie(direction->from, direction->to);
         return;
     }
@@ -42,7 +42,7 @@ static void end_direction(Direction *direction) {
 static void carry(void *data) {
     Direction *direction = data;
     ssize_t count = 0;
-    /* Ending here for want of memory would pass for the end of the input. */
+    /* Wait for memory rather than end, which the receiver would take for the end of the input. */
     while ((count = socket_pass(direction->from, direction->to)) > 0 || count == -ENOMEM)
         if (count < 0)
             task_sleep(MEMORY_RETRY_MS);
@@ -50,7 +50,8 @@ static void carry(void *data) {
         socket_park(direction->from, carry, direction);
         return;
     }
-    /* After a failed write the sender must fail too, but may still have output coming. */
+    /* After a failed write, the sender's writes must fail too. Output for it may still be on its
+     * way. */
     if (count < 0)
         shutdown(socket_fd(direction->from), SHUT_RD);
     socket_end(direction->to);

@@ -1,4 +1,7 @@
-/* Small files, read and written whole. Errors are negative errno. */
+/* common/system: blocking calls on files and on the process, and the log. It uses common/base, and
+ * needs no event loop. A descriptor that a call returns is the caller's to close.
+ *
+ * This header reads and writes small files whole. Errors are negative errno. */
 #pragma once
 
 #include "common/base/text.h"

@@ -1,4 +1,4 @@
-/* What a long-lived process sheds of whoever started it. */
+/* Lets a long-lived process drop what it inherited from the one that started it. */
 #pragma once
 
 #include <stdbool.h>

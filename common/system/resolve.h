@@ -1,5 +1,6 @@
-/* Resolves a path and remembers the way, since whoever can write a directory on the way decides
- * where it leads. Directories are compared by inode, which holds where letter case is folded. */
+/* Resolves a path and records each directory on the way, since whoever can write one of them
+ * decides where the path leads. Directories are compared by inode, which also works where the file
+ * system ignores letter case. */
 #pragma once
 
 #include "common/base/lists.h"
@@ -12,7 +13,7 @@ typedef struct {
 
 /* @path is absolute. */
 Resolved resolve_path(Arena *arena, const char *path);
-/* Just its `path`. */
+/* Like resolve_path, but gives only the resolved path. */
 const char *resolve_links(Arena *arena, const char *path);
 bool resolve_same(const char *path, const char *other);
 /* Whether the way leads through @directory. */

@@ -44,7 +44,7 @@ bool admission_for_exec(Admission *admission, Context *context, const char *id) 
     Freezer *freezer = context->gateway->freezer;
     if (!context->engine->traits.mounts_for_copy)
         return true;
-    /* Its container is looked up only while a copy is under way. */
+    /* Finding an exec's container costs a request, so it is done only while a copy is under way. */
     Object exec;
     if (!freezer->targets && !freezer->group_lock.held)
         enter(admission, context, ADMISSION_EXEC, NULL);

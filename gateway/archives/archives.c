@@ -17,7 +17,8 @@ int archives_open(Gateway *gateway) {
     return 0;
 }
 
-/* An unpause that waits for a copy is carried out by Docker once our exit has cut the copy off. */
+/* An unpause may still be waiting in Docker for a copy to end. Our exit cuts that copy off, and
+ * Docker then carries it out. */
 void archives_close(Gateway *gateway) {
     for (EngineKind kind = 0; kind < ENGINE_KINDS; kind++) {
         Engine *engine = &gateway->engines[kind];

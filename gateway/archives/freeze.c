@@ -111,7 +111,7 @@ bool freeze_begin(Freeze *freeze, Context *context, Json **inspect, bool receivi
     return container_inspect(context, freeze->target->id, inspect);
 }
 
-/* Docker will start it again by itself, and cannot pause it until then. */
+/* Docker will restart the container by itself, and cannot pause it until then. */
 static bool refuse_restarting(Context *context, const Json *container) {
     return flaw_admit(&context->judge, flaw_needing_freeze(&context->judge),
                       arena_format(context->arena,
@@ -211,7 +211,7 @@ static void remove_target(CopyTarget *target) {
     task_broadcast(&freezer->changed);
 }
 
-/* It takes the group lock, since another copy may be relying on this container's pause. */
+/* Takes the group lock, since another copy may be relying on this container's pause. */
 static void unpause_target(CopyTarget *target) {
     Freezer *freezer = target->freezer;
     Engine *engine = target->engine;

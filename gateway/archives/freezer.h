@@ -53,7 +53,7 @@ void freezer_settle(const Gateway *gateway);
 
 /* For freeze.c and admission.c */
 
-/* Whether the engine has a flaw that pausing answers. */
+/* Whether the engine has a flaw that calls for pausing containers. */
 bool freezer_is_needed(const Context *context);
 CopyTarget *freezer_find_target(const Freezer *freezer, const char *id);
 bool freezer_is_isolated(const Freezer *freezer, const char *id);

@@ -7,7 +7,7 @@
 /* Pauses @ids side by side, and adds those that it paused to @paused. False if it missed any. */
 bool pauses_begin(Gateway *gateway, Engine *engine, Arena *arena, const Strings *ids,
                   Strings *paused);
-/* Lets @ids run again, but for those that have lost a guard meanwhile. */
+/* Unpauses @ids, except those that have lost a guard meanwhile. */
 void pauses_end(Gateway *gateway, Engine *engine, const Strings *ids);
-/* All that are recorded. */
+/* The IDs of all containers that are recorded as paused. */
 Strings pauses_recorded(const Gateway *gateway, Arena *arena);

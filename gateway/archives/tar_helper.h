@@ -27,16 +27,16 @@ int tar_helper_open_pair(Socket **ours, int *theirs);
 /* Always false: the verdict for a negative errno on the way to starting it. */
 bool tar_helper_cannot_start(Context *context, int error);
 
-/* Its next string, or NULL. */
+/* The helper's next string, or NULL. */
 const char *tar_helper_read(TarHelper *helper);
-/* TAR_DONE, or the failure that it reports instead. */
+/* Reads TAR_DONE, or sets the verdict from the failure that the helper reports instead. */
 bool tar_helper_read_done(TarHelper *helper);
-/* Its answer to TAR_FINISH. What it left out becomes a warning. */
+/* Reads the helper's answer to TAR_FINISH. What it left out of the archive becomes a warning. */
 bool tar_helper_read_note(TarHelper *helper);
 /* Always false: the verdict for a helper that has gone. */
 bool tar_helper_ended_early(TarHelper *helper);
-/* A failure shows at the next read. */
+/* Sends one string. A failure shows at the next read. */
 void tar_helper_send(TarHelper *helper, const char *text);
 void tar_helper_kill(TarHelper *helper);
-/* Takes a zeroed one too. */
+/* Also accepts a helper that was never started. */
 void tar_helper_close(TarHelper *helper);

@@ -20,7 +20,7 @@ bool upload_open(Upload *upload, Context *context, ArchiveSource source, const c
 /* Sends the next piece. False at the end, after a failure, or once the engine has stopped reading,
  * which it usually explains in its reply. */
 bool upload_send(Upload *upload, Call *call);
-/* It may wait for the client's next piece. */
+/* Closing may wait for the client's next piece. */
 void upload_close(Upload *upload);
 
 /* Ends the upload on @call and reads the whole reply, also when the client has gone. After a

@@ -49,8 +49,8 @@ int contact_read_secret(Contact *contact, const char *directory) {
     return !hex.length ? -ENODATA : contact_parse_secret(contact, hex.data) ? 0 : -EINVAL;
 }
 
-/* A hook and the daemon may both come here, and the first one's stays. They take no lock, since the
- * agent can open the directory and could hold it. */
+/* A hook and the daemon may both get here, and the first one's secret stays. They take no lock,
+ * since the agent can open the directory and could hold that lock. */
 static int make_secret(Contact *contact, const char *directory) {
     if (sodium_init() < 0)
         return -EIO;

@@ -70,7 +70,7 @@ static int detach(Inside *inside, bool wait) {
     return EXIT_SUCCESS;
 }
 
-/* Success tells the hook's line to point the clients at the bridge. */
+/* Exit status 0 tells the shell line that the hook wrote to point the clients at the bridge. */
 static int run(Invocation *invocation) {
     Arena *arena = invocation->arena;
     Dialer dialer = {.contact.port = contact_parse_port(command_flag(invocation, "port")),

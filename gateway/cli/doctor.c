@@ -31,7 +31,7 @@ static void examine(void *data) {
     for (EngineKind kind = 0; kind < ENGINE_KINDS; kind++)
         doctor->sockets[kind] =
             engines_sockets(doctor->arena, paths, &examination->options, &roots, kind);
-    /* A sandbox may hide the policy. Then it shows what the built-in one would do. */
+    /* A sandbox may hide the policy file. The checks then use the built-in policy. */
     Policy *policy = NULL;
     (void)configuration_load(doctor->arena, paths, &examination->options, &policy, &(Strings){0});
     doctor_check_live(doctor, policy ? policy : &built_in);

@@ -48,7 +48,8 @@ static const char *begin_session(const Agent *agent, Invocation *invocation,
         const char *error = strstr(said, "error: ");
         problem = arena_slice(arena, error ? error : said, strcspn(error ? error : said, "\n"));
     }
-    /* Also after a failure: the user may yet start the gateway, or the old one may still run. */
+    /* The session is set up even after a failure: the user may yet start the gateway, or the old
+     * one may still run. */
     DaemonState daemon = daemon_query(arena, paths);
     GatewayView gateway = daemon_view(arena, paths, &daemon);
     const char *setup_problem = agent->set_up_session(arena, &gateway);

@@ -151,7 +151,7 @@ static bool wait_for_more(void) {
     struct pollfd output = {.fd = STDOUT_FILENO};
     if (fflush(stdout) != 0)
         return false;
-    /* Not in poll, which on macOS returns at once for a terminal. */
+    /* poll's own time-out is not used, since on macOS it returns at once for a terminal. */
     (void)nanosleep(&(struct timespec){.tv_nsec = FOLLOW_POLL}, NULL);
     return poll(&output, 1, 0) <= 0 || !(output.revents & (POLLERR | POLLHUP));
 }

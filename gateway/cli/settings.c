@@ -66,7 +66,7 @@ static const char *find_needs(const Agent *agent, Invocation *invocation, Needs 
     const char *program = paths_program(invocation->arena);
     if (!program)
         return "cannot tell where this program is";
-    /* Anywhere else, the allowance might name an engine's own socket. */
+    /* Outside the usual run directory, the allowed path might be an engine's own socket. */
     if (!CONTACT_NEEDED && !text_ends(paths->run_directory, "/" RUN_DIRECTORY))
         return "the sandbox may be opened only to a run directory that ends in " RUN_DIRECTORY;
     for (size_t kind = 0; kind < ENGINE_KINDS; kind++)

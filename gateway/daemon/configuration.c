@@ -83,7 +83,8 @@ static void protect(Policy *policy, const char *path) {
     strings_add(&policy->arena, &policy->protected_paths, text_string(&pattern));
 }
 
-/* Whoever writes @outer decides where such a root leads, so it is only a sub-path of @outer. */
+/* Whoever can write @outer decides where a root inside it leads. So such a root counts only as a
+ * sub-path of @outer. */
 static bool is_nested(const Loader *loader, const BindRoot *root, const Resolved *resolved,
                       const char *outer) {
     if (!resolve_passes(resolved, outer))
@@ -151,7 +152,7 @@ static const char *resolve_roots(const Loader *loader) {
     return NULL;
 }
 
-/* What no root may hold, each with its name for messages. */
+/* The private directories and files that no root may contain, each with its name for messages. */
 static Pairs list_secrets(const Loader *loader) {
     Arena *arena = loader->arena;
     const Paths *paths = loader->paths;

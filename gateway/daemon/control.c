@@ -86,7 +86,7 @@ static bool await(const Paths *paths, pid_t pid, Condition *condition, const cha
     return false;
 }
 
-/* It can take signals once it has published its record. */
+/* The daemon is ready for signals once it has published its record. */
 static DaemonState query_settled(Arena *arena, const Paths *paths) {
     for (;;) {
         DaemonState state = daemon_query(arena, paths);
@@ -162,7 +162,7 @@ int daemon_reload(Arena *arena, const Paths *paths, const Pairs *flags, Starter 
     };
     /* One request at a time, as they share a file. */
     SCOPED(file_close) int lock = open(paths->state_directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    /* Not for ever: a sandboxed agent that can read the directory can also lock it. */
+    /* The wait is bounded: a sandboxed agent that can read the directory can also lock it. */
     for (int waited = 0; waited < LOCK_WAIT_MS && flock(lock, LOCK_EX | LOCK_NB) < 0; waited++)
         uv_sleep(1);
     DaemonState state = query_settled(arena, paths);
@@ -242,7 +242,7 @@ int daemon_start(Arena *arena, const Paths *paths, const Pairs *flags, Starter s
     if (output < 0)
         return fail_to_start(arena, EXIT_FAILURE,
                              arena_format(arena, "cannot start: %s", strerror(-output)), said);
-    /* It ends its messages with a NUL once it listens. */
+    /* The daemon ends its messages with a NUL once it listens. */
     Text messages = {.arena = arena};
     bool listening = false;
     char piece[1024];

@@ -18,8 +18,8 @@ static Json *read_json(Arena *arena, const char *path) {
                : NULL;
 }
 
-/* Hooks inherit a DOCKER_HOST that names the gateway. A gateway that this test misses gives itself
- * away when it is asked for its version. */
+/* Hooks inherit a DOCKER_HOST that names the gateway. A gateway that this test misses is recognised
+ * later, by a header in its reply to /version. */
 static bool is_gateway(const Paths *paths, const char *socket) {
     for (EngineKind kind = 0; kind < ENGINE_KINDS; kind++)
         if (resolve_same(socket, paths->sockets[kind]))

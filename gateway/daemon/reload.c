@@ -89,7 +89,7 @@ static Json *take_request(Arena *arena, const Server *server) {
     Bytes content;
     if (file_read(arena, AT_FDCWD, path, 0, REQUEST_MAX, &content) < 0)
         return NULL;
-    /* One that is half written stays: its own signal follows. */
+    /* A half-written request stays in place: its writer sends another signal when it is done. */
     Json *request = json_parse_reply(arena, content);
     if (request)
         unlink(path);
@@ -127,7 +127,7 @@ void server_reload(Server *server) {
     if (problem) {
         server_announce(server, LOG_ERROR, "%s; keeping the old policy", problem);
     } else {
-        /* Once the user has asked for it too, the end of a session must not stop it. */
+        /* Once the user has started the daemon too, the end of a session must not stop it. */
         if (request && server->starter == STARTER_HOOK)
             server->starter = asker;
         keeper_set_roots(server->gateway.keeper, &server->roots);

@@ -92,7 +92,7 @@ static void probe(void *data) {
     for (EngineKind kind = 0; kind < ENGINE_KINDS; kind++) {
         server->answering[kind] =
             server->gateway.engines[kind].enabled && answers(&server->gateway.engines[kind]);
-        server_publish(server); /* the next may hang */
+        server_publish(server); /* now, since the next engine may hang */
     }
     server->probing = false;
     server->probes++;

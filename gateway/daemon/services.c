@@ -20,7 +20,7 @@ typedef struct {
 
 static void tidy_after_earlier_run(void *data) {
     const FoundEngine *found = data;
-    /* First: a container that has lost a guard must not be unpaused. */
+    /* Reconcile first, since a container that has lost a guard must not be unpaused. */
     mounts_await_reconciled(found->gateway);
     freezer_recover(found->gateway, found->engine);
     network_start_sweeping(found->gateway, found->engine);
@@ -63,7 +63,7 @@ void services_close(Gateway *gateway) {
     network_remove_unused(gateway);
 }
 
-/* The others read the policy afresh for each request. */
+/* The other services read the policy afresh for each request. */
 void services_reloaded(Gateway *gateway) {
     if (CONTACT_NEEDED)
         bridge_configure(gateway, agents_bridge_port(gateway->home, gateway->project.root));

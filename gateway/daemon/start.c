@@ -113,8 +113,8 @@ static const char *start_keeper(Server *server, Arena *arena) {
     for (EngineKind kind = 0; kind < ENGINE_KINDS; kind++) {
         if (!backend_of(kind)->service)
             continue;
-        /* With our pid in the name: a killed gateway's service removes its own socket as it ends.
-         */
+        /* The name holds our pid, because the service of a killed gateway removes its own socket as
+         * it ends. */
         server->service_sockets[kind] = setup.service_sockets[kind] =
             arena_format(server->arena, "%s/%s-%ld.sock", paths->runtime_directory,
                          engine_kind_name(kind), (long)getpid());
@@ -215,7 +215,7 @@ static int start(Server *server) {
     if (stat(paths->project.root, &server->project_file) < 0 ||
         stat(paths->runtime_directory, &server->runtime_file) < 0 || chdir("/") < 0)
         return log_fail(EXIT_USAGE, "%s: %s", paths->project.root, strerror(errno));
-    /* Made now, as confinement can only allow what exists. */
+    /* These directories are made now, since Landlock can only allow paths that exist. */
     const char *problem = NULL;
     int made =
         directory_open(&arena, paths->run_directory, &server->roots, DIRECTORY_MAKE, &problem);

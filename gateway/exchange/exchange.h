@@ -57,7 +57,7 @@ bool exchange_read_body(Exchange *exchange, Bytes *body);
 
 /* The engine gets @id where the client said @name: an error that repeats it will say @name. */
 void exchange_note_name(Exchange *exchange, const char *id, const char *name);
-/* That name, or NULL. */
+/* The name that was noted for @id, or NULL. */
 const char *exchange_name_for(const Exchange *exchange, const char *id);
 /* Call it before asking the engine for a change: it enters the request in the audit trail, once.
  * The forwarding calls do so themselves. */
@@ -88,6 +88,6 @@ bool exchange_write_file(Exchange *exchange, const FilePiece *piece);
 
 /* Asks the engine for @protocol, and after its 101 carries bytes both ways unread. */
 bool exchange_tunnel(Exchange *exchange, const char *protocol);
-/* As that, but lends both sockets to the handler until it returns; they are then closed. Their
- * input may already hold bytes. False if there was no 101. */
+/* Like exchange_tunnel, but lends both sockets to the handler until it returns; they are then
+ * closed. Their input may already hold bytes. False if there was no 101. */
 bool exchange_upgrade(Exchange *exchange, const char *protocol, Socket **client, Socket **engine);

@@ -1,4 +1,4 @@
-/* The way in: reading the client's body, and forwarding the request. */
+/* Reads the client's body, and forwards the request. */
 #include "gateway/exchange/connection.h"
 
 #include <errno.h>

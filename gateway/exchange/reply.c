@@ -1,4 +1,4 @@
-/* The way out: replies to the client. */
+/* Writes replies to the client. */
 #include "gateway/exchange/connection.h"
 
 #include <errno.h>
@@ -177,7 +177,8 @@ static bool switch_protocols(Exchange *exchange, const char *protocol, ReplyStat
         return false;
     if (reply.status != 101)
         return exchange_hand_over(exchange, &reply);
-    /* A client that did not ask expects a 200 with the same raw stream behind it. */
+    /* A client that did not ask for an upgrade expects a 200, with the same raw stream behind
+     * it. */
     int status = connection->asked_upgrade ? 101 : 200;
     Text head = start_head(&exchange->context, status, &reply);
     if (connection->asked_upgrade) {

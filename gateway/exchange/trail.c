@@ -32,7 +32,8 @@ static void record_warnings(const Exchange *exchange) {
     }
 }
 
-/* Without a reply from the engine, it may well have acted. */
+/* A change that got no reply from the engine may still have happened, so its outcome is recorded as
+ * unknown. */
 static void record_change(const Exchange *exchange) {
     const Context *context = &exchange->context;
     bool failed = exchange->answered >= 400;

@@ -30,7 +30,7 @@ void dangling_note_superseded(Context *context, const char *id) {
                        sizeof *images->superseded, "%s", id);
 }
 
-/* False while it is worth trying again. */
+/* False if the image could not be removed yet, so that it is worth trying again later. */
 static bool remove_if_nameless(Context *context, const char *id) {
     LocalImage image;
     if (!store_peek(context, id, &image))

@@ -52,7 +52,8 @@ static void write_out(void *data) {
     write->error = file_replace_synced(AT_FDCWD, write->path, write->content, 0600);
 }
 
-/* Reading it back sheds what replaced entries took up, and checks what is about to be written. */
+/* Parses the encoded ledger into a new arena. That frees the memory of replaced entries, and checks
+ * what is about to be written. */
 static bool compact(LedgerFile *file, Bytes text) {
     Arena fresh = {0};
     Json *ledger = NULL;

@@ -17,5 +17,5 @@ typedef struct {
 int ledger_file_open(LedgerFile *file, const char *directory);
 void ledger_file_put(LedgerFile *file, EngineKind engine, LedgerSection section, const char *key,
                      const Json *value);
-/* In a task. Free if nothing has changed. */
+/* In a task. It does nothing if the ledger has not changed. */
 void ledger_file_save(LedgerFile *file);

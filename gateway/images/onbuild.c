@@ -38,7 +38,7 @@ static void collect(Arena *arena, const Json *configuration, Json *triggers) {
         JSON_EACH(member, section) {
             if (!text_equals_folded(member->key, "OnBuild"))
                 continue;
-            /* One with a NUL in it goes on as a line that is refused. */
+            /* An instruction with a NUL in it is replaced by a line that the policy refuses. */
             JSON_EACH(trigger, member)
                 json_push(triggers, json_new_string(
                                         arena, trigger->length ? "?" : json_text_or(trigger, "")));

@@ -69,7 +69,7 @@ void pull_name_in_query(Context *context, const PullPlan *plan, Pairs *query) {
                            : "latest");
 }
 
-/* A name with a digest that was there before stays whose it was, and so does its image. */
+/* A name with a digest that existed before the pull keeps its owner, and so does its image. */
 void pull_record(Context *context, const PullPlan *plan) {
     if (!plan->local.id || !plan->name.digest)
         store_record(context, plan->text, &plan->unprotected);
@@ -131,7 +131,7 @@ bool pull_obtain(Context *context, const PullSpec *spec, const Pairs *credential
     if (!pull_plan(context, spec, &plan))
         return false;
     *image = plan.local;
-    /* What was built here has no registry to be fetched from. */
+    /* An image that was built here has no registry to be fetched from. */
     bool built_here = image->id && text_equals(plan.name.registry, PODMAN_LOCAL);
     if (plan.needed && !built_here &&
         !(pull_now(context, credentials, spec, &plan) && store_find(context, plan.text, image)))

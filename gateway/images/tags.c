@@ -82,8 +82,8 @@ static const char *move_tag(Context *context, const char *id, const char *text,
         return NULL;
     *previous = current.id;
     bool moves = !text_equals(current.id, id);
-    /* The ledger gets both ends of the move beforehand, so that the tag stays the project's after a
-     * crash. */
+    /* The ledger records the old and the new image before the move, so that the tag stays the
+     * project's after a crash. */
     store_note_tag(context, tag, id);
     if (moves && current.id)
         store_note(context, LEDGER_MOVING, tag, json_new_string(context->arena, current.id));

@@ -6,7 +6,7 @@
 /* Whether the project may point @text at an image of its choice. Gives the full reference to use,
  * and what that points at now. */
 bool tags_may_set(Context *context, const char *text, const char **tag, LocalImage *current);
-/* The same, only to refuse early what tags_set would refuse after long work. */
+/* The same check before a long job, so that its refusal does not come only at the end. */
 bool tags_check_early(Context *context, const char *text);
 /* Points @text at the image @id if the project may, and saves the ledger. Gives the full reference,
  * or NULL. Takes the lock. */

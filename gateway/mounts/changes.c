@@ -61,7 +61,7 @@ Stamp changes_stamp(Changes *changes, int directory) {
     if (!changes->counts || changes->full)
         return (Stamp){0};
     int id = notifier_add_local(changes->notifier, directory);
-    if (id == -ENOSPC) /* the holds need them more */
+    if (id == -ENOSPC) /* leave the remaining watches to the holds */
         stop_watching(changes);
     changes->full = id >= (int)changes->budget;
     return id > 0 && !changes->full ? (Stamp){(uint32_t)id, changes->counts[id]} : (Stamp){0};

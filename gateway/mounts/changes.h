@@ -1,6 +1,6 @@
 /* Tells without a system call that a directory still has the same entries. It only saves work:
- * where it cannot watch (not Linux, not a local file system, too many directories), nothing is
- * ever vouched for. */
+ * where it cannot watch (not Linux, not a local file system, too many directories), every directory
+ * counts as changed. */
 #pragma once
 
 #include <stdbool.h>

@@ -22,8 +22,8 @@ bool mounts_busy(const Gateway *gateway);
 /* Whether the container has lost a guard, and so must not run. */
 bool mounts_keep_paused(const Gateway *gateway, const Engine *engine, const char *id);
 
-/* Judges the binds of a create, and asked_privileged. It changes nothing, and needs no task, engine
- * or open service: only the gateway's project, directories and read_denials. */
+/* Judges the binds of a create, and findings->asked_privileged. It changes nothing, and needs no
+ * task, engine or open service: only the gateway's project, directories and read_denials. */
 bool mounts_judge(Context *context, const Findings *findings);
 /* Makes a container's inspect reply or list entry show its binds as they were asked for. */
 void mounts_show_as_asked(const Context *context, Json *container);

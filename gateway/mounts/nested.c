@@ -97,7 +97,8 @@ bool nested_can_link(const Context *context, const Plan *plan, const Mount *sock
     if (text_starts(socket->target, "/dev/") || plan_above(plan, socket) ||
         !nested_link_archive(context->arena, socket).length)
         return false;
-    /* The link goes in by a copy. */
+    /* The link to the socket is put into the container by a copy, which some engines cannot do
+     * safely. */
     if (plan_find(plan, ROLE_BIND) && flaw_stands(&context->judge, FLAW_HOST_MOUNT_RACE))
         return false;
     const Mount *mount;

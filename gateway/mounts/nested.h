@@ -12,7 +12,7 @@
 const char *nested_socket_for(const Context *context, const char *source);
 /* Listens, unless it does already. Returns 0 or negative errno. */
 int nested_open(Mounts *mounts);
-/* The same, if @plan has a socket. */
+/* Calls nested_open if @plan mounts a socket. */
 bool nested_serve(Mounts *mounts, Judge *judge, const Plan *plan);
 void nested_close(Mounts *mounts);
 

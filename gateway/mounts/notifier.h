@@ -18,7 +18,7 @@ int notifier_add(int notifier, const char *path, const char *parent);
 int notifier_add_local(int notifier, int directory);
 /* How many directories one user may watch in that way. */
 long notifier_limit(void);
-/* Once no path uses @id. */
+/* Call it once no path uses @id. */
 void notifier_remove(int notifier, int id);
-/* Reports all that wait. It does not block. */
+/* Calls @notice for each waiting notice. It does not block. */
 void notifier_read(int notifier, Notice *notice, void *data);

@@ -165,7 +165,7 @@ int placeholders_make_source(Mounts *mounts, const Mount *bind) {
     return error == -EEXIST ? 0 : error;
 }
 
-/* In place, so that whatever is mounted on the file stays. */
+/* Writes in place, since replacing the file would detach whatever is mounted on it. */
 static int overwrite(const char *path, const char *content) {
     SCOPED(file_close) int reader = beneath_open_file(path, O_RDONLY);
     struct stat status;

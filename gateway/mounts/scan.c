@@ -29,7 +29,7 @@ enum {
     COARSE_MARGIN = 2000 * 1000 * 1000
 };
 
-/* An entry that needs care, or a directory that may hold one. */
+/* A sensitive entry, or a directory that may hold one. */
 typedef struct Node {
     struct Node **children;       /* sorted by name */
     uint64_t inode, listed_inode; /* as it was read, and as its parent names it */
@@ -37,7 +37,7 @@ typedef struct Node {
     int64_t changed; /* when `children` was read; 0 if that is not to be relied on */
     uint32_t count;
     uint8_t protection, shape;
-    bool descend, held_spots, watchable;
+    bool descend, had_sensitive, watchable;
     char name[];
 } Node;
 
@@ -54,7 +54,7 @@ typedef struct {
     const Sensitive *sensitive;
     Changes *changes;
     Node *tree;
-    SensitivePath *spots;
+    SensitivePath *found;
     size_t visited;
     int error;
     char path[PATH_MAX];
@@ -96,7 +96,7 @@ static Shape shape_of(DIR *listing, const struct dirent *entry) {
     struct stat status;
     if (entry->d_type == DT_UNKNOWN) {
         if (fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-            return SHAPE_DIRECTORY; /* the visit finds out why */
+            return SHAPE_DIRECTORY; /* visiting it will give the error */
         mode = status.st_mode;
     }
     return S_ISDIR(mode) ? SHAPE_DIRECTORY : S_ISLNK(mode) ? SHAPE_LINK : SHAPE_FILE;
@@ -214,28 +214,28 @@ static int refresh(Scan *scan, Node *node, int parent, int *directory) {
         node->inode = status.st_ino;
         node->changed = settled && !error ? changed : 0;
     }
-    /* Not if another directory was in its place just now. */
+    /* The watch is of no use if another directory was in this one's place when it was set. */
     node->watchable = !watch || (stamp.id && status.st_ino == node->listed_inode);
     node->stamp = node->watchable && !error ? stamp : (Stamp){0};
     return error;
 }
 
-static void add_spot(Scan *scan, Protection protection, Shape shape) {
-    SensitivePath *spot = arena_alloc(scan->arena, sizeof *spot);
-    if (!spot)
+static void add_found(Scan *scan, Protection protection, Shape shape) {
+    SensitivePath *path = arena_alloc(scan->arena, sizeof *path);
+    if (!path)
         return;
-    *spot = (SensitivePath){arena_copy(scan->arena, scan->path), protection, shape,
-                            .next = scan->spots};
-    scan->spots = spot;
+    *path = (SensitivePath){arena_copy(scan->arena, scan->path), protection, shape,
+                            .next = scan->found};
+    scan->found = path;
 }
 
 /* Another user's private directory is a container's data, as a rule. But the agent could lock one
  * to keep the scan from what a container, as root, would still reach. */
 static void visit_locked(Scan *scan, const Node *node, int parent) {
     struct stat status;
-    if (node->held_spots || fstatat(parent, node->name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+    if (node->had_sensitive || fstatat(parent, node->name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
         status.st_uid == geteuid())
-        add_spot(scan, PROTECT_HIDDEN, SHAPE_UNREADABLE);
+        add_found(scan, PROTECT_HIDDEN, SHAPE_UNREADABLE);
 }
 
 /* @parent is NOT_OPENED if it did not have to be looked at. */
@@ -257,7 +257,7 @@ static bool examine(Scan *scan, Node *node, int parent, int *directory) {
 
 static void visit(Scan *scan, Node *node, int parent, unsigned depth) {
     size_t length = strlen(scan->path);
-    const SensitivePath *before = scan->spots;
+    const SensitivePath *before = scan->found;
     SCOPED(file_close) int directory = NOT_OPENED;
     scan->visited++;
     if (depth > DEPTH_MAX)
@@ -270,11 +270,11 @@ static void visit(Scan *scan, Node *node, int parent, unsigned depth) {
         if (!enter(scan, length, child->name))
             return;
         if (child->protection)
-            add_spot(scan, child->protection, child->shape);
+            add_found(scan, child->protection, child->shape);
         if (child->descend)
             visit(scan, child, directory, depth + 1);
     }
-    node->held_spots = scan->spots != before;
+    node->had_sensitive = scan->found != before;
 }
 
 static void run_scan(void *data) {
@@ -311,16 +311,16 @@ void scanner_free(Scanner *scanner) {
 }
 
 int scanner_scan(Scanner *scanner, Arena *arena, const Sensitive *sensitive, const char *top,
-                 SensitivePath **spots) {
+                 SensitivePath **found) {
     SCOPED(task_unlock) TaskLock *held = task_lock(&scanner->lock);
     if (!changes_catch_up(&scanner->changes) || scanner->fingerprint != sensitive->fingerprint)
         forget(scanner);
     scanner->fingerprint = sensitive->fingerprint;
-    Scan scan = {arena, sensitive, &scanner->changes, tree_for(scanner, top), *spots};
+    Scan scan = {arena, sensitive, &scanner->changes, tree_for(scanner, top), *found};
     if (!scan.tree || strlen(top) >= sizeof scan.path)
         return scan.tree ? -ENAMETOOLONG : -ENOMEM;
     memcpy(scan.path, top, strlen(top) + 1);
     task_offload(run_scan, &scan);
-    *spots = scan.spots;
+    *found = scan.found;
     return arena->failed ? -ENOMEM : scan.error;
 }

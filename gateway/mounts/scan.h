@@ -9,7 +9,8 @@ typedef struct Scanner Scanner;
 
 Scanner *scanner_new(void);
 void scanner_free(Scanner *scanner);
-/* In a task: prepends what it finds to *@spots. Returns 0 or negative errno. A directory that
- * cannot be read, and may hold something, is a spot of SHAPE_UNREADABLE; @top may be one. */
+/* In a task: prepends the sensitive paths below @top to *@found. Returns 0 or negative errno. A
+ * directory that cannot be read, and may hold one, is listed with SHAPE_UNREADABLE; that may be
+ * @top itself. */
 int scanner_scan(Scanner *scanner, Arena *arena, const Sensitive *sensitive, const char *top,
-                 SensitivePath **spots);
+                 SensitivePath **found);

@@ -19,7 +19,8 @@ static bool add_under(const Adding *adding, const char *anchor, const char *patt
         return judge_refuse(adding->judge, RULE_BIND_MOUNT,
                             "the policy's path %s is too long; ask the user to shorten it",
                             pattern);
-    /* A link that the agent can plant must not lift a protection from what it leads to. */
+    /* Links are not followed for `writable`: the agent could plant one to lift the protection of
+     * its target. */
     if (!adding->lifts)
         denials_add_resolved(arena, adding->list, resolve_links);
     return true;
@@ -145,38 +146,38 @@ Protection sensitive_protection(const Sensitive *sensitive, const char *path) {
 }
 
 static void add_named(Arena *arena, const Sensitive *sensitive, const char *path, bool required,
-                      SensitivePath **spots) {
+                      SensitivePath **named) {
     Protection protection = sensitive_protection(sensitive, path);
-    SensitivePath *spot = protection ? arena_alloc(arena, sizeof *spot) : NULL;
-    if (!spot)
+    SensitivePath *entry = protection ? arena_alloc(arena, sizeof *entry) : NULL;
+    if (!entry)
         return;
-    *spot = (SensitivePath){
-        .path = path, .protection = protection, .required = required, .next = *spots};
-    *spots = spot;
+    *entry = (SensitivePath){
+        .path = path, .protection = protection, .required = required, .next = *named};
+    *named = entry;
 }
 
 /* A container must not create what may not be written, nor the run directory. */
 static void add_plain_paths(Arena *arena, const Sensitive *sensitive, const Denial *list,
-                            bool of_writes, SensitivePath **spots) {
+                            bool of_writes, SensitivePath **named) {
     const Denial *denial;
     LIST_EACH(denial, list)
         if (!denial->glob.count)
             add_named(arena, sensitive, denial->base,
-                      of_writes || text_equals(path_name(denial->base), RUN_DIRECTORY_NAME), spots);
+                      of_writes || text_equals(path_name(denial->base), RUN_DIRECTORY_NAME), named);
 }
 
 SensitivePath *sensitive_named(Arena *arena, const Sensitive *sensitive) {
-    SensitivePath *spots = NULL;
+    SensitivePath *named = NULL;
     const Denials *agent;
     LIST_EACH(agent, sensitive->agents) {
-        add_plain_paths(arena, sensitive, agent->write, true, &spots);
-        add_plain_paths(arena, sensitive, agent->read, false, &spots);
+        add_plain_paths(arena, sensitive, agent->write, true, &named);
+        add_plain_paths(arena, sensitive, agent->read, false, &named);
     }
-    add_plain_paths(arena, sensitive, sensitive->own.write, true, &spots);
-    add_plain_paths(arena, sensitive, sensitive->own.read, false, &spots);
+    add_plain_paths(arena, sensitive, sensitive->own.write, true, &named);
+    add_plain_paths(arena, sensitive, sensitive->own.read, false, &named);
     for (size_t i = 0; i < sensitive->policy->extra_root_count; i++)
-        add_named(arena, sensitive, sensitive->policy->extra_roots[i].path, false, &spots);
-    return spots;
+        add_named(arena, sensitive, sensitive->policy->extra_roots[i].path, false, &named);
+    return named;
 }
 
 bool sensitive_may_match(const Sensitive *sensitive, const char *name) {

@@ -74,7 +74,7 @@ static bool survey_source(Context *context, const Sensitive *sensitive, Mount *b
     if (!text_is_utf8(bytes_of(bind->path)))
         return judge_refuse(judge, RULE_BIND_MOUNT,
                             "%s leads to a name that is not UTF-8; rename that", bind->source);
-    /* A link that leads nowhere stays unresolved. */
+    /* A dangling link stays unresolved. */
     if (plan_root_of(judge->policy, judge->project, bind->path).path &&
         beneath_shape(bind->path) == SHAPE_LINK)
         return judge_refuse(judge, RULE_BIND_MOUNT,
@@ -124,8 +124,8 @@ static bool lies_in_a_bind(const Plan *plan, const char *path) {
 }
 
 static SensitivePath *find_named(Arena *arena, const Sensitive *sensitive, const Plan *plan) {
-    SensitivePath *spots = sensitive_named(arena, sensitive);
-    for (SensitivePath **link = &spots; *link;) {
+    SensitivePath *found = sensitive_named(arena, sensitive);
+    for (SensitivePath **link = &found; *link;) {
         if (lies_in_a_bind(plan, (*link)->path)) {
             (*link)->shape = beneath_shape((*link)->path);
             link = &(*link)->next;
@@ -133,18 +133,18 @@ static SensitivePath *find_named(Arena *arena, const Sensitive *sensitive, const
             *link = (*link)->next;
         }
     }
-    return spots;
+    return found;
 }
 
 static bool scan_binds(Context *context, const Sensitive *sensitive, const Plan *plan,
-                       SensitivePath **spots) {
+                       SensitivePath **found) {
     const Mount *bind;
     LIST_EACH(bind, plan->first) {
         if (bind->role != ROLE_BIND || !bind->directory ||
             !sensitive_search_below(sensitive, bind->path, PROTECT_NONE))
             continue;
         int error = scanner_scan(context->gateway->mounts->scanner, context->arena, sensitive,
-                                 bind->path, spots);
+                                 bind->path, found);
         if (error == -ENOMEM)
             return judge_out_of_memory(&context->judge);
         if (error)
@@ -157,12 +157,12 @@ static bool scan_binds(Context *context, const Sensitive *sensitive, const Plan 
 }
 
 /* Whether a hidden link leads to something that was not yet hidden. */
-static bool hide_link_targets(Arena *arena, Sensitive *sensitive, const SensitivePath *spots) {
+static bool hide_link_targets(Arena *arena, Sensitive *sensitive, const SensitivePath *found) {
     bool added = false;
-    for (; spots; spots = spots->next) {
-        if (spots->protection != PROTECT_HIDDEN || spots->shape != SHAPE_LINK)
+    for (; found; found = found->next) {
+        if (found->protection != PROTECT_HIDDEN || found->shape != SHAPE_LINK)
             continue;
-        const char *target = resolve_links(arena, spots->path);
+        const char *target = resolve_links(arena, found->path);
         if (sensitive_protection(sensitive, target) != PROTECT_HIDDEN) {
             sensitive_hide(arena, sensitive, target);
             added = true;
@@ -172,13 +172,14 @@ static bool hide_link_targets(Arena *arena, Sensitive *sensitive, const Sensitiv
 }
 
 /* Whether it is one of the sandbox's own placeholders, which last for one command. */
-static bool is_temporary_placeholder(const SensitivePath *spot) {
+static bool is_temporary_placeholder(const SensitivePath *entry) {
     struct stat status;
-    return spot->protection == PROTECT_READ_ONLY && !spot->required && spot->shape == SHAPE_FILE &&
-           lstat(spot->path, &status) == 0 && beneath_is_sandbox_placeholder(&status);
+    return entry->protection == PROTECT_READ_ONLY && !entry->required &&
+           entry->shape == SHAPE_FILE && lstat(entry->path, &status) == 0 &&
+           beneath_is_sandbox_placeholder(&status);
 }
 
-static int compare_spots(const void *left_slot, const void *right_slot) {
+static int compare_paths(const void *left_slot, const void *right_slot) {
     const SensitivePath *left = *(SensitivePath *const *)left_slot,
                         *right = *(SensitivePath *const *)right_slot;
     int order = strcmp(left->path, right->path);
@@ -186,18 +187,18 @@ static int compare_spots(const void *left_slot, const void *right_slot) {
 }
 
 /* Parents first, and each path once. */
-static SensitivePath *put_in_order(Arena *arena, SensitivePath *spots) {
+static SensitivePath *put_in_order(Arena *arena, SensitivePath *found) {
     size_t count = 0;
-    SensitivePath *spot, *ordered = NULL, **end = &ordered;
-    LIST_EACH(spot, spots)
+    SensitivePath *entry, *ordered = NULL, **end = &ordered;
+    LIST_EACH(entry, found)
         count++;
     SensitivePath **all = arena_alloc(arena, (count + 1) * sizeof *all);
     if (!all)
         return NULL;
     count = 0;
-    LIST_EACH(spot, spots)
-        all[count++] = spot;
-    qsort(all, count, sizeof *all, compare_spots);
+    LIST_EACH(entry, found)
+        all[count++] = entry;
+    qsort(all, count, sizeof *all, compare_paths);
     for (size_t i = 0, first = 0; i < count; i++) {
         if (i && text_equals(all[i]->path, all[first]->path)) {
             all[first]->protection = all[i]->protection > all[first]->protection
@@ -215,16 +216,16 @@ static SensitivePath *put_in_order(Arena *arena, SensitivePath *spots) {
     return ordered;
 }
 
-static bool judge_spots(Judge *judge, const Plan *plan, const SensitivePath *spots) {
-    for (; spots; spots = spots->next) {
-        if (!text_is_utf8(bytes_of(spots->path)))
+static bool judge_found(Judge *judge, const Plan *plan, const SensitivePath *found) {
+    for (; found; found = found->next) {
+        if (!text_is_utf8(bytes_of(found->path)))
             return judge_refuse(judge, RULE_BIND_MOUNT,
                                 "%s needs a guard, but its path is not UTF-8; rename it",
-                                spots->path);
+                                found->path);
         const Mount *bind;
         LIST_EACH(bind, plan->first)
-            if (bind->role == ROLE_BIND && spots->protection == PROTECT_HIDDEN &&
-                text_equals(bind->path, spots->path))
+            if (bind->role == ROLE_BIND && found->protection == PROTECT_HIDDEN &&
+                text_equals(bind->path, found->path))
                 return judge_refuse(judge, RULE_HIDDEN_PATH,
                                     "%s is hidden, or cannot be searched for hidden paths; make it "
                                     "readable, or mount another path",
@@ -235,19 +236,19 @@ static bool judge_spots(Judge *judge, const Plan *plan, const SensitivePath *spo
 
 bool survey_guards(Context *context, Sensitive *sensitive, Plan *plan) {
     Judge *judge = &context->judge;
-    SensitivePath *spots = NULL;
-    for (int round = 0; !round || hide_link_targets(judge->arena, sensitive, spots); round++) {
+    SensitivePath *found = NULL;
+    for (int round = 0; !round || hide_link_targets(judge->arena, sensitive, found); round++) {
         if (round == LINK_ROUNDS_MAX)
             return judge_refuse(judge, RULE_HIDDEN_PATH,
                                 "hidden links lead to further ones more than %d times; remove "
                                 "them, or mount a smaller folder",
                                 LINK_ROUNDS_MAX - 1);
-        spots = find_named(judge->arena, sensitive, plan);
-        if (!scan_binds(context, sensitive, plan, &spots))
+        found = find_named(judge->arena, sensitive, plan);
+        if (!scan_binds(context, sensitive, plan, &found))
             return false;
     }
-    spots = put_in_order(judge->arena, spots);
-    return judge_spots(judge, plan, spots) &&
-           plan_add_guards(judge, plan, spots, judge->engine->pins_sub_paths) &&
+    found = put_in_order(judge->arena, found);
+    return judge_found(judge, plan, found) &&
+           plan_add_guards(judge, plan, found, judge->engine->pins_sub_paths) &&
            (!judge->arena->failed || judge_out_of_memory(judge));
 }

@@ -7,7 +7,7 @@
 bool egress_for_build(Context *context, Pairs *variables);
 /* The same for a container whose first network is @network, an inspect reply or NULL. */
 bool egress_for_container(Context *context, const Json *network, Pairs *variables);
-/* Just that refusal, for before anything is made. */
+/* Only the check for `--egress require`, for use before anything is made. */
 bool egress_admits(Context *context);
 /* At a start: makes the proxy in the container's variables reachable again. */
 void egress_restore(Context *context, const Json *container);

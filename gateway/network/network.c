@@ -7,7 +7,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* Making a network takes far longer than starting a container, so it stays between runs. */
+/* Making a network takes far longer than starting a container, so the network is kept between
+ * runs. */
 enum {
     UNUSED_MS = 60 * 1000
 };

@@ -19,9 +19,11 @@ typedef struct {
 } Known;
 
 void known_add(Known *known, ObjectKind kind, const char *id);
-/* Exact, and true only for kinds whose ID never changes its owner. So it can replace a look-up. */
+/* Whether @id is known to be the project's. It compares whole IDs, and is true only for kinds whose
+ * ID never changes its owner. So it can replace a look-up. */
 bool known_has(const Known *known, ObjectKind kind, const char *id);
-/* By hash, for any kind. It tells whose event it is when the object is already gone. */
+/* Whether @id was the project's, by hash and for any kind. It tells whose event it is when the
+ * object is already gone. */
 bool known_had(const Known *known, ObjectKind kind, const char *id);
 
 /* What is remembered about a known container. A trait is false for one that is not known. */

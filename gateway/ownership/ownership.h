@@ -34,7 +34,8 @@ const char *ownership_filter(Arena *arena, const Project *project);
 /* These run in a task. */
 
 Ownership ownership_look_up(Context *context, ObjectKind kind, const char *name, Object *object);
-/* Of the object that has exactly this @name (may be NULL), and not an ID that starts with it. */
+/* The ownership of the object that has exactly this @name (may be NULL). An ID that starts with
+ * @name does not count. */
 Ownership ownership_of_name(Context *context, ObjectKind kind, const char *name);
 /* Finds an object that the project may use, or fails with the engine's own 404. A known full ID
  * costs no round trip, and leaves object->inspect NULL. For a network, see network_resolve. */

@@ -72,7 +72,8 @@ static _Noreturn void exec_service(Arena *arena, const KeeperState *state, Engin
     unset_variables(arena, service->unwanted_variables);
     /* These are meant for the daemon, from its service manager. */
     unset_variables(arena, "LISTEN_FDS LISTEN_PID NOTIFY_SOCKET");
-    /* It runs conmon, the runtime and more from PATH, where the agent must have no say. */
+    /* Podman runs conmon, the runtime and more from PATH, so the agent must not be able to write
+     * any of its entries. */
     Strings trusted = resolve_search_path(arena, &state->roots);
     Strings arguments = strings_split(
         arena, arena_format(arena, "%s %s %s", service->program, service->command, service->flags),
@@ -98,7 +99,7 @@ static int start_service(Arena *arena, KeeperState *state, EngineKind kind) {
     if (service_runs(state, kind)) {
         if (access(socket, F_OK) == 0)
             return 0;
-        kill(*pid, SIGKILL); /* nobody can reach it; its containers go on */
+        kill(*pid, SIGKILL); /* the service is unreachable; its containers go on */
         (void)waitpid(*pid, NULL, 0);
         *pid = 0;
     }
@@ -151,7 +152,7 @@ static bool receive(int channel, KeeperRequest *request, int *directory) {
     return (unsigned)request->kind < ENGINE_KINDS;
 }
 
-/* Unless a successor has written its own. */
+/* Leaves the file if a later daemon has written its own pid there. */
 static void remove_pid_file(const KeeperSetup *setup, pid_t daemon) {
     SCOPED(arena_deinit) Arena arena = {0};
     Bytes content;
@@ -163,7 +164,7 @@ static void remove_pid_file(const KeeperSetup *setup, pid_t daemon) {
 
 _Noreturn void keeper_serve(int channel, const KeeperSetup *setup) {
     pid_t daemon = getppid();
-    /* It outlasts whatever ends the daemon, to tidy up. */
+    /* A session of its own lets the keeper outlast whatever ends the daemon, and tidy up. */
     (void)setsid();
     (void)signal(SIGTERM, SIG_IGN);
     (void)signal(SIGHUP, SIG_IGN);

@@ -17,7 +17,7 @@
 
 #define PROGRAM "container-gateway"
 
-/* The XDG specification has a relative value ignored. */
+/* The XDG specification says to ignore a relative value. */
 static const char *directory_variable(Arena *arena, const char *name) {
     const char *value = getenv(name);
     return text_starts(value, "/") ? path_clean(arena, value) : NULL;

@@ -25,7 +25,7 @@ static const char *prefix_of(Arena *arena, const char *id) {
 static SessionCount sweep(Arena *arena, const Paths *paths, const char *leaving) {
     SessionCount count = {0};
     DIR *folder = opendir(folder_of(arena, paths));
-    if (!folder) /* out of descriptors, say: that ends no session */
+    if (!folder) /* a failure, such as EMFILE, must not end a session */
         return (SessionCount){.unwatched = errno != ENOENT};
     for (const struct dirent *entry; (entry = readdir(folder));) {
         const char *dot = strchr(entry->d_name, '.');

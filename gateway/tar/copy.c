@@ -47,12 +47,12 @@ static const char *complaint(struct archive *archive) {
 }
 
 /* A warning is about a name's encoding. In the C locale its bytes are then kept as they are. */
-static void check_input(const Copy *copy, la_ssize_t result) {
+static void check_input(const ArchiveCopy *copy, la_ssize_t result) {
     if (result < 0 && result != ARCHIVE_WARN)
         copy_fail(400, "the upload is not a whole tar archive: %s", complaint(copy->input));
 }
 
-static void check_output(const Copy *copy, la_ssize_t result) {
+static void check_output(const ArchiveCopy *copy, la_ssize_t result) {
     if (result >= 0 || result == ARCHIVE_WARN)
         return;
     int error = archive_errno(copy->output);
@@ -86,7 +86,7 @@ static bool passes_for_compressed(const char *start, size_t size) {
 }
 
 static la_ssize_t write_block(struct archive *output, void *data, const void *block, size_t size) {
-    Copy *copy = data;
+    ArchiveCopy *copy = data;
     if (!copy->begun && passes_for_compressed(block, size))
         copy_fail(403, "the archive's first name would make an engine take it for compressed; "
                        "put ./ before it");
@@ -97,7 +97,7 @@ static la_ssize_t write_block(struct archive *output, void *data, const void *bl
     return error ? -1 : (la_ssize_t)size;
 }
 
-void copy_open(Copy *copy) {
+void copy_open(ArchiveCopy *copy) {
     void *buffer = arena_alloc(&copy->arena, BLOCK_SIZE);
     copy->input = archive_read_new();
     copy->output = archive_write_new();
@@ -123,7 +123,7 @@ static int compare(const void *left, const void *right) {
 }
 
 /* Whether the first @length bytes of @path, or a parent of them, are a special entry. */
-static bool crosses_special(const Copy *copy, const char *path, size_t length) {
+static bool crosses_special(const ArchiveCopy *copy, const char *path, size_t length) {
     char part[PATH_SIZE_MAX + 1];
     for (size_t end = 1; copy->special && end <= length && end < sizeof part; end++) {
         if (end < length && path[end] != '/')
@@ -136,7 +136,7 @@ static bool crosses_special(const Copy *copy, const char *path, size_t length) {
     return false;
 }
 
-bool copy_is_plain(const Copy *copy, const char *path) {
+bool copy_is_plain(const ArchiveCopy *copy, const char *path) {
     return !crosses_special(copy, path, strlen(path));
 }
 
@@ -150,7 +150,7 @@ static bool link_stays_inside(Arena *arena, const char *path, const char *target
 }
 
 /* Gives @name as a clean path from the top of the archive. */
-static const char *judge_name(const Copy *copy, Arena *arena, const char *name) {
+static const char *judge_name(const ArchiveCopy *copy, Arena *arena, const char *name) {
     if (!name || strlen(name) > PATH_SIZE_MAX)
         copy_fail(400, "the archive has a path that is missing or over %d bytes", PATH_SIZE_MAX);
     const char *path = path_clean(arena, name + strspn(name, "/"));
@@ -161,13 +161,13 @@ static const char *judge_name(const Copy *copy, Arena *arena, const char *name) 
     return path;
 }
 
-static void remember(Copy *copy, void **tree, const char *path) {
+static void remember(ArchiveCopy *copy, void **tree, const char *path) {
     if (!tsearch(arena_copy(&copy->arena, path), tree, compare))
         copy_fail(413, "the archive has too many links");
 }
 
 /* Gives the entry's clean path. */
-static const char *judge_entry(Copy *copy, Arena *arena, struct archive_entry *entry) {
+static const char *judge_entry(ArchiveCopy *copy, Arena *arena, struct archive_entry *entry) {
     const char *name = archive_entry_pathname(entry), *path = judge_name(copy, arena, name);
     mode_t type = archive_entry_hardlink(entry) ? 0 : archive_entry_filetype(entry);
     if (type == AE_IFDIR || (type == AE_IFREG && !text_equals(path, ".")))
@@ -181,7 +181,8 @@ static const char *judge_entry(Copy *copy, Arena *arena, struct archive_entry *e
 }
 
 /* Whether the entry is a device node, or a further name for one. */
-static bool drop_device(Copy *copy, Arena *arena, const char *path, struct archive_entry *entry) {
+static bool drop_device(ArchiveCopy *copy, Arena *arena, const char *path,
+                        struct archive_entry *entry) {
     const char *original = archive_entry_hardlink(entry);
     mode_t type = archive_entry_filetype(entry);
     bool device = original
@@ -195,7 +196,7 @@ static bool drop_device(Copy *copy, Arena *arena, const char *path, struct archi
 
 /* A directory's set-group-ID bit only chooses the group of new files. Attributes can hold
  * capabilities, so they go whole. */
-static void drop_rights(Copy *copy, struct archive_entry *entry) {
+static void drop_rights(ArchiveCopy *copy, struct archive_entry *entry) {
     bool directory = !archive_entry_hardlink(entry) && archive_entry_filetype(entry) == AE_IFDIR;
     mode_t rights = directory ? S_ISUID : S_ISUID | S_ISGID, mode = archive_entry_perm(entry);
     copy->rights_dropped += (mode & rights) || archive_entry_xattr_count(entry);
@@ -203,15 +204,15 @@ static void drop_rights(Copy *copy, struct archive_entry *entry) {
     archive_entry_xattr_clear(entry);
 }
 
-static bool is_named(const Copy *copy, const char *path) {
+static bool is_named(const ArchiveCopy *copy, const char *path) {
     for (size_t i = 0; i < copy->name_count; i++)
         if (text_equals(path, copy->names[i]))
             return true;
     return false;
 }
 
-/* What a named link may turn out to lead to. */
-static bool is_spare(Copy *copy, const char *path, struct archive_entry *entry) {
+/* Whether to keep this entry's content in case a named file turns out to be a link to it. */
+static bool is_spare(ArchiveCopy *copy, const char *path, struct archive_entry *entry) {
     return copy->name_count && !copy->image && archive_entry_size(entry) <= TAR_NAMED_SIZE_MAX &&
            (strcasestr(path_name(path), "dockerfile") ||
             strcasestr(path_name(path), "containerfile")) &&
@@ -219,7 +220,7 @@ static bool is_spare(Copy *copy, const char *path, struct archive_entry *entry) 
 }
 
 /* Starts to keep the entry's content if it is wanted. */
-static Kept *keep(Copy *copy, const char *path, struct archive_entry *entry) {
+static Kept *keep(ArchiveCopy *copy, const char *path, struct archive_entry *entry) {
     Arena *arena = &copy->arena;
     bool named = is_named(copy, path);
     if (archive_entry_filetype(entry) == AE_IFDIR ? !(named && copy->image)
@@ -241,14 +242,14 @@ static Kept *keep(Copy *copy, const char *path, struct archive_entry *entry) {
     return kept;
 }
 
-static const Kept *find_kept(const Copy *copy, const char *path) {
+static const Kept *find_kept(const ArchiveCopy *copy, const char *path) {
     const Kept *kept = copy->kept;
     while (kept && !text_equals(kept->path, path))
         kept = kept->next;
     return kept;
 }
 
-const char *copy_content(Copy *copy, const char *path) {
+const char *copy_content(ArchiveCopy *copy, const char *path) {
     const Kept *kept = find_kept(copy, path);
     if (!kept)
         return NULL;
@@ -262,7 +263,7 @@ const char *copy_content(Copy *copy, const char *path) {
     return text;
 }
 
-static void copy_entry(Copy *copy, struct archive_entry *entry, char *buffer) {
+static void copy_entry(ArchiveCopy *copy, struct archive_entry *entry, char *buffer) {
     _Alignas(max_align_t) char storage[2048];
     SCOPED(arena_deinit) Arena arena;
     arena_init(&arena, storage, sizeof storage);
@@ -288,7 +289,7 @@ static void copy_entry(Copy *copy, struct archive_entry *entry, char *buffer) {
         copy_fail(413, "the archive has too many links or Containerfiles");
 }
 
-void copy_entries(Copy *copy) {
+void copy_entries(ArchiveCopy *copy) {
     char *buffer = arena_alloc(&copy->arena, BLOCK_SIZE);
     if (!buffer)
         copy_fail(503, "out of memory");
@@ -302,7 +303,7 @@ void copy_entries(Copy *copy) {
         continue;
 }
 
-void copy_append(Copy *copy, const char *name, const char *content) {
+void copy_append(ArchiveCopy *copy, const char *name, const char *content) {
     struct archive_entry *entry = archive_entry_new();
     if (!entry)
         copy_fail(503, "out of memory");
@@ -314,7 +315,7 @@ void copy_append(Copy *copy, const char *name, const char *content) {
     archive_entry_free(entry);
 }
 
-const char *copy_finish(Copy *copy) {
+const char *copy_finish(ArchiveCopy *copy) {
     check_output(copy, archive_write_close(copy->output));
     if (!copy->devices_dropped && !copy->rights_dropped)
         return "";

@@ -19,16 +19,16 @@ typedef struct {
     size_t devices_dropped, rights_dropped;
     bool begun; /* the output */
     struct archive *input, *output;
-} Copy;
+} ArchiveCopy;
 
-void copy_open(Copy *copy);
-void copy_entries(Copy *copy);
+void copy_open(ArchiveCopy *copy);
+void copy_entries(ArchiveCopy *copy);
 /* The text of a named file, or NULL. In a context it may be a link to another Containerfile. */
-const char *copy_content(Copy *copy, const char *path);
-bool copy_is_plain(const Copy *copy, const char *path);
-void copy_append(Copy *copy, const char *name, const char *content);
-/* Gives the note for the daemon. */
-const char *copy_finish(Copy *copy);
+const char *copy_content(ArchiveCopy *copy, const char *path);
+bool copy_is_plain(const ArchiveCopy *copy, const char *path);
+void copy_append(ArchiveCopy *copy, const char *name, const char *content);
+/* Ends the archive, and gives the note for the daemon. */
+const char *copy_finish(ArchiveCopy *copy);
 
 /* Sends one string to the daemon. */
 void copy_send(const char *text);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* The daemon's next string. If it has gone, there is nothing left to do. */
-static const char *read_string(Copy *copy) {
+static const char *read_string(ArchiveCopy *copy) {
     char *text = NULL;
     size_t size = 0;
     ssize_t length = getdelim(&text, &size, '\0', stdin);
@@ -22,7 +22,7 @@ static const char *read_string(Copy *copy) {
     return kept;
 }
 
-static void report(Copy *copy) {
+static void report(ArchiveCopy *copy) {
     const char *contents[TAR_NAMES_MAX] = {0};
     for (size_t i = 0; i < copy->name_count; i++)
         contents[i] = copy_content(copy, copy->names[i]);
@@ -44,11 +44,11 @@ int main(int count, char **arguments) {
     (void)signal(SIGXFSZ, SIG_IGN);
     if (!sandbox_enter())
         copy_fail(500, "the tar helper cannot confine itself");
-    Copy copy = {.image = text_equals(arguments[1], TAR_MODE_IMAGE),
-                 .extract = text_equals(arguments[1], TAR_MODE_EXTRACT),
-                 .for_host = text_equals(arguments[1], TAR_MODE_HOST_FILES),
-                 .names = arguments + 2,
-                 .name_count = (size_t)count - 2};
+    ArchiveCopy copy = {.image = text_equals(arguments[1], TAR_MODE_IMAGE),
+                        .extract = text_equals(arguments[1], TAR_MODE_EXTRACT),
+                        .for_host = text_equals(arguments[1], TAR_MODE_HOST_FILES),
+                        .names = arguments + 2,
+                        .name_count = (size_t)count - 2};
     copy_open(&copy);
     copy_entries(&copy);
     report(&copy);

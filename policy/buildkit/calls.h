@@ -1,5 +1,7 @@
-/* Judges one gRPC call to Docker's BuildKit. Except for a session, each call that may pass is a
- * single message from the client. */
+/* policy/buildkit: judges gRPC calls to Docker's BuildKit, and rewrites their messages. It uses
+ * policy/images. An Rpc and its strings live in the judge's arena.
+ *
+ * Except for a session, each call that may pass is a single message from the client. */
 #pragma once
 
 #include "policy/buildkit/rpc.h"

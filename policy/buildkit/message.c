@@ -28,15 +28,15 @@ Bytes frame_encode(Arena *arena, const ProtobufCMessage *message) {
 typedef struct {
     Arena *arena;
     size_t left;
-} Allowance;
+} DecodeBudget;
 
 static void *allocate(void *data, size_t size) {
-    Allowance *allowance = data;
+    DecodeBudget *budget = data;
     size_t cost = size + sizeof(max_align_t);
-    if (cost > allowance->left)
+    if (cost > budget->left)
         return NULL;
-    allowance->left -= cost;
-    return arena_alloc(allowance->arena, size);
+    budget->left -= cost;
+    return arena_alloc(budget->arena, size);
 }
 
 static void leave(void *data, void *memory) {
@@ -45,8 +45,8 @@ static void leave(void *data, void *memory) {
 }
 
 void *message_decode_reply(Arena *arena, const ProtobufCMessageDescriptor *type, Bytes bytes) {
-    Allowance allowance = {arena, DECODED_MAX};
-    ProtobufCAllocator allocator = {allocate, leave, &allowance};
+    DecodeBudget budget = {arena, DECODED_MAX};
+    ProtobufCAllocator allocator = {allocate, leave, &budget};
     return protobuf_c_message_unpack(type, &allocator, bytes.length, (const uint8_t *)bytes.data);
 }
 

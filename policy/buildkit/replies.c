@@ -61,7 +61,7 @@ Bytes replies_progress_note(Arena *arena, const char *build, const char *text,
     time.seconds = now.tv_sec;
     time.nanoseconds = (int32_t)now.tv_nsec;
     Wire__Vertex vertex = WIRE__VERTEX__INIT, *vertexes = &vertex;
-    /* Displays tell steps apart by it. */
+    /* Progress displays tell steps apart by their digest. */
     vertex.digest =
         arena_format(arena, "sha256:%032" PRIx64 "%032" PRIx64, text_hash(build), text_hash(text));
     vertex.name = (char *)text;

@@ -56,7 +56,8 @@ static bool check_status(Judge *judge, Rpc *rpc, void *request) {
 
 static bool check_history(Judge *judge, Rpc *rpc, void *request) {
     Wire__History *history = request;
-    /* The engine would count other projects' builds, which the reply then loses. */
+    /* The engine's limit would count other projects' builds, which the gateway then takes out of
+     * the reply. */
     history->has_limit = false;
     return !*wire_text(history->ref) || rename_build(judge, rpc, &history->ref);
 }
@@ -72,7 +73,7 @@ static bool check_blob(Judge *judge, Rpc *rpc, void *request) {
 static bool check_return(Judge *judge, Rpc *rpc, void *request) {
     (void)rpc;
     const Wire__Return *answer = request;
-    /* Older engines follow the missing result, and crash. */
+    /* Older engines crash on an answer that has neither. */
     return answer->has_result || answer->has_error ||
            judge_refuse(judge, RULE_MALFORMED, "a build must return a result or an error");
 }

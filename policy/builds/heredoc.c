@@ -12,7 +12,7 @@ typedef struct {
     Text out;
     Heredoc **end;
     size_t found, others;
-} Scan;
+} HeredocScan;
 
 /* `${NAME}`, `${NAME:-word}` or `${NAME:+word}`: the engine's lexer gives up on some others. */
 static bool is_plain_variable(const char *text) {
@@ -25,7 +25,7 @@ static bool is_plain_variable(const char *text) {
 }
 
 /* Reads the `<<NAME` at @text. Gives its length, or 0 if it is anything else. */
-static size_t take_marker(Scan *scan, const char *text) {
+static size_t take_marker(HeredocScan *scan, const char *text) {
     bool strips_tabs = text[2] == '-';
     const char *word = text + 2 + strips_tabs;
     word += strspn(word, " \t");
@@ -47,7 +47,7 @@ static size_t take_marker(Scan *scan, const char *text) {
     return (size_t)(end - text);
 }
 
-/* Where a word stands, as far as `[DIGITS]<<` is concerned. */
+/* The position within a word, for recognising `[DIGITS]<<`. */
 typedef enum {
     AT_START,
     INSIDE,
@@ -63,7 +63,7 @@ static Place place_after(Place place, char character) {
 }
 
 /* How far the `<<` at @text reaches, or 0 if its meaning is unclear. */
-static size_t take_arrows(Scan *scan, const char *text, Place place) {
+static size_t take_arrows(HeredocScan *scan, const char *text, Place place) {
     if (place == AT_START && text[2] != '<')
         return take_marker(scan, text);
     size_t length = strspn(text, "<");
@@ -72,7 +72,7 @@ static size_t take_arrows(Scan *scan, const char *text, Place place) {
     return place == UNSURE ? 0 : length;
 }
 
-static bool scan_text(Scan *scan, const char *text) {
+static bool scan_text(HeredocScan *scan, const char *text) {
     Place place = AT_START;
     char quote = 0;
     while (*text) {
@@ -107,7 +107,7 @@ const char *heredoc_find(Arena *arena, Instruction *instruction, Heredoc **hered
     if (!text_among(instruction->keyword, "RUN COPY ADD ONBUILD") ||
         !(strstr(instruction->arguments, "<<") || strstr(flags, "<<")))
         return NULL;
-    Scan scan = {.out = {.arena = arena}, .end = heredocs};
+    HeredocScan scan = {.out = {.arena = arena}, .end = heredocs};
     if (strpbrk(flags, "<'\\") || !scan_text(&scan, flags))
         return UNCLEAR;
     scan.out = (Text){.arena = arena};

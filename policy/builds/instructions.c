@@ -16,7 +16,7 @@ typedef struct {
     const char *rest;
     int line;
     char escape;
-} Reader;
+} LineReader;
 
 bool instructions_refuse(Judge *judge, int line, const char *format, ...) {
     va_list arguments;
@@ -38,7 +38,7 @@ static Bytes trim_start(Bytes text, const char *characters) {
     return text;
 }
 
-static bool next_line(Reader *reader, Bytes *line) {
+static bool next_line(LineReader *reader, Bytes *line) {
     if (!*reader->rest)
         return false;
     size_t length = strcspn(reader->rest, "\n");
@@ -49,7 +49,7 @@ static bool next_line(Reader *reader, Bytes *line) {
 }
 
 /* Directives are the `# NAME=VALUE` lines with which a file starts. */
-static char find_escape(Reader reader) {
+static char find_escape(LineReader reader) {
     for (Bytes line; next_line(&reader, &line) && *line.data == '#';) {
         const char *name = line.data + 1 + strspn(line.data + 1, " \t");
         size_t length = strspn(name, TEXT_ALNUM);
@@ -63,7 +63,7 @@ static char find_escape(Reader reader) {
 }
 
 /* The next instruction with its continuations joined, or NULL at the end. */
-static const char *next_joined(Reader *reader, int *first_line) {
+static const char *next_joined(LineReader *reader, int *first_line) {
     Text joined = {.arena = reader->judge->arena};
     for (Bytes line; next_line(reader, &line);) {
         Bytes content = trim_end(trim_start(line, SPACE), " \t");
@@ -141,7 +141,7 @@ Instruction *instructions_parse_one(Judge *judge, const char *text, int line) {
     return judge->verdict.status ? NULL : instruction;
 }
 
-static bool read_document(Reader *reader, const Heredoc *heredoc, Text *documents) {
+static bool read_document(LineReader *reader, const Heredoc *heredoc, Text *documents) {
     for (Bytes line; next_line(reader, &line);) {
         text_add_bytes(documents, line);
         text_add_char(documents, '\n');
@@ -153,7 +153,7 @@ static bool read_document(Reader *reader, const Heredoc *heredoc, Text *document
     return false;
 }
 
-static bool read_documents(Reader *reader, Instruction *instruction) {
+static bool read_documents(LineReader *reader, Instruction *instruction) {
     Judge *judge = reader->judge;
     Heredoc *heredocs = NULL, *heredoc = NULL;
     const char *problem = heredoc_find(judge->arena, instruction, &heredocs);
@@ -169,7 +169,8 @@ static bool read_documents(Reader *reader, Instruction *instruction) {
 }
 
 bool instructions_parse(Judge *judge, const char *text, Instructions *file) {
-    Reader reader = {.judge = judge, .rest = text_starts(text, BOM) ? text + strlen(BOM) : text};
+    LineReader reader = {.judge = judge,
+                         .rest = text_starts(text, BOM) ? text + strlen(BOM) : text};
     *file = (Instructions){.escape = find_escape(reader)};
     reader.escape = file->escape;
     Instruction **end = &file->first;
@@ -180,7 +181,8 @@ bool instructions_parse(Judge *judge, const char *text, Instructions *file) {
         if (++count > INSTRUCTIONS_MAX)
             return judge_fail(judge, 413, "the Containerfile has more than %d instructions",
                               INSTRUCTIONS_MAX);
-        /* Written out again, it would take in the next line. */
+        /* A final backslash would join the next line to this one when the file is written
+         * afresh. */
         if (judge->engine->buildah && joined[strlen(joined) - 1] == file->escape)
             return instructions_refuse(judge, line, "it ends in a stray %c; remove that",
                                        file->escape);

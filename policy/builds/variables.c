@@ -19,7 +19,7 @@ typedef struct {
 
 static bool expand_until(Expansion *expansion, char stop, Text *out);
 
-/* `${NAME#pattern}` and its three kin. */
+/* `${NAME#pattern}`, and likewise `##`, `%` and `%%`. */
 static const char *trim(Arena *arena, const char *value, const char *pattern, bool prefix,
                         bool longest) {
     size_t length = strlen(value);

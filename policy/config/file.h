@@ -1,4 +1,7 @@
-/* The policy file: YAML in, and the effective policy out. docs/policy.md is the reference. */
+/* policy/config: reads the policy file's YAML into a Policy, and shows a Policy again. It uses
+ * policy/, and the caller reads the file. The Policy owns copies of all values.
+ *
+ * docs/policy.md is the reference. */
 #pragma once
 
 #include "common/base/json.h"

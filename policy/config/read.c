@@ -10,7 +10,7 @@ typedef struct {
     yaml_document_t document;
     size_t values;
     const char *problem;
-} Reader;
+} PolicyReader;
 
 /* What the keys being read apply to. */
 typedef struct {
@@ -20,9 +20,10 @@ typedef struct {
     BindRoot root;               /* the entry of extra-bind-roots in hand */
 } Target;
 
-typedef bool MemberReader(Reader *reader, Target *target, const Key *key, const yaml_node_t *value);
+typedef bool MemberReader(PolicyReader *reader, Target *target, const Key *key,
+                          const yaml_node_t *value);
 
-static FORMAT(3, 4) bool reject(Reader *reader, yaml_mark_t at, const char *format, ...) {
+static FORMAT(3, 4) bool reject(PolicyReader *reader, yaml_mark_t at, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const char *cause = arena_vformat(reader->arena, format, arguments);
@@ -32,7 +33,7 @@ static FORMAT(3, 4) bool reject(Reader *reader, yaml_mark_t at, const char *form
     return false;
 }
 
-static bool reject_syntax(Reader *reader, const yaml_parser_t *parser) {
+static bool reject_syntax(PolicyReader *reader, const yaml_parser_t *parser) {
     yaml_mark_t at = parser->problem_mark;
     Bytes text = reader->file->text;
     const char *advice = "";
@@ -56,7 +57,7 @@ static bool reject_syntax(Reader *reader, const yaml_parser_t *parser) {
                   parser->problem ? parser->problem : "out of memory", advice);
 }
 
-static bool open_parser(Reader *reader, yaml_parser_t *parser) {
+static bool open_parser(PolicyReader *reader, yaml_parser_t *parser) {
     Bytes text = reader->file->text;
     if (!yaml_parser_initialize(parser))
         return reject_syntax(reader, parser);
@@ -65,7 +66,7 @@ static bool open_parser(Reader *reader, yaml_parser_t *parser) {
 }
 
 /* libyaml's loader takes quadratic time on deep nesting, and ignores a second document. */
-static bool check_shape(Reader *reader) {
+static bool check_shape(PolicyReader *reader) {
     SCOPED(yaml_parser_delete) yaml_parser_t parser;
     if (!open_parser(reader, &parser))
         return false;
@@ -87,7 +88,7 @@ static bool check_shape(Reader *reader) {
     }
 }
 
-static const yaml_node_t *node_at(Reader *reader, int index) {
+static const yaml_node_t *node_at(PolicyReader *reader, int index) {
     return yaml_document_get_node(&reader->document, index);
 }
 
@@ -101,7 +102,7 @@ static bool is_null(const yaml_node_t *node) {
            (!*text || text_among(text, "~ null Null NULL"));
 }
 
-static bool reject_value(Reader *reader, const Key *key, const yaml_node_t *node) {
+static bool reject_value(PolicyReader *reader, const Key *key, const yaml_node_t *node) {
     const char *text = scalar_text(node);
     const char *found = node->type == YAML_SEQUENCE_NODE ? "a list" : "a mapping";
     if (text)
@@ -127,13 +128,13 @@ static const char *stray_in(Arena *arena, const yaml_node_t *node) {
     return NULL;
 }
 
-static bool count_value(Reader *reader, const yaml_node_t *node) {
+static bool count_value(PolicyReader *reader, const yaml_node_t *node) {
     return ++reader->values <= POLICY_VALUES_MAX ||
            reject(reader, node->start_mark, "more than %d keys and entries", POLICY_VALUES_MAX);
 }
 
 /* One value of @key, valid while the document is; else NULL. */
-static const char *read_text(Reader *reader, const Key *key, const yaml_node_t *node) {
+static const char *read_text(PolicyReader *reader, const Key *key, const yaml_node_t *node) {
     enum {
         VALUE_MAX = 1024
     };
@@ -153,13 +154,13 @@ static const char *read_text(Reader *reader, const Key *key, const yaml_node_t *
     return NULL;
 }
 
-static bool expect_mapping(Reader *reader, const char *name, const yaml_node_t *node) {
+static bool expect_mapping(PolicyReader *reader, const char *name, const yaml_node_t *node) {
     return node->type == YAML_MAPPING_NODE ||
            reject(reader, node->start_mark,
                   "%s must hold `key: value` lines, with a space after each colon", name);
 }
 
-static bool read_mapping(Reader *reader, Target *target, const char *name, const Key *keys,
+static bool read_mapping(PolicyReader *reader, Target *target, const char *name, const Key *keys,
                          const yaml_node_t *node, MemberReader *read_member) {
     if (is_null(node) || !expect_mapping(reader, name, node))
         return !reader->problem;
@@ -184,7 +185,7 @@ static bool read_mapping(Reader *reader, Target *target, const char *name, const
     return true;
 }
 
-static bool read_list(Reader *reader, Target *target, const Key *key, const yaml_node_t *node,
+static bool read_list(PolicyReader *reader, Target *target, const Key *key, const yaml_node_t *node,
                       MemberReader *read_item) {
     if (is_null(node))
         return true;
@@ -204,7 +205,8 @@ static void *member_of(const Target *target, const Key *key) {
     return (char *)target->policy + key->offset;
 }
 
-static bool read_entry(Reader *reader, Target *target, const Key *key, const yaml_node_t *node) {
+static bool read_entry(PolicyReader *reader, Target *target, const Key *key,
+                       const yaml_node_t *node) {
     Arena *arena = &target->policy->arena;
     const char *text = read_text(reader, key, node);
     if (text)
@@ -212,7 +214,8 @@ static bool read_entry(Reader *reader, Target *target, const Key *key, const yam
     return text;
 }
 
-static bool read_scalar(Reader *reader, Target *target, const Key *key, const yaml_node_t *node) {
+static bool read_scalar(PolicyReader *reader, Target *target, const Key *key,
+                        const yaml_node_t *node) {
     const char *text = read_text(reader, key, node);
     if (!text)
         return false;
@@ -233,7 +236,8 @@ static bool read_scalar(Reader *reader, Target *target, const Key *key, const ya
     return valid || reject_value(reader, key, node);
 }
 
-static bool read_root(Reader *reader, Target *target, const Key *key, const yaml_node_t *node) {
+static bool read_root(PolicyReader *reader, Target *target, const Key *key,
+                      const yaml_node_t *node) {
     target->root = (BindRoot){0};
     if (!(node->type == YAML_MAPPING_NODE
               ? read_mapping(reader, target, key->name, root_keys, node, read_scalar)
@@ -245,7 +249,8 @@ static bool read_root(Reader *reader, Target *target, const Key *key, const yaml
     return true;
 }
 
-static bool read_pull(Reader *reader, Target *target, const Key *key, const yaml_node_t *node) {
+static bool read_pull(PolicyReader *reader, Target *target, const Key *key,
+                      const yaml_node_t *node) {
     if (is_null(node))
         return reject(reader, node->start_mark,
                       "pull is empty; write [] to allow no image, or [\"*\"] to allow all");
@@ -255,7 +260,8 @@ static bool read_pull(Reader *reader, Target *target, const Key *key, const yaml
     return read_list(reader, target, key, node, read_entry);
 }
 
-static bool read_key(Reader *reader, Target *target, const Key *key, const yaml_node_t *node) {
+static bool read_key(PolicyReader *reader, Target *target, const Key *key,
+                     const yaml_node_t *node) {
     switch (key->type) {
     case KEY_SECTION:
         return read_mapping(reader, target, key->name, key->keys, node, read_key);
@@ -275,7 +281,7 @@ static bool read_key(Reader *reader, Target *target, const Key *key, const yaml_
     }
 }
 
-static bool read_projects(Reader *reader, Target *ours, Policy *scratch) {
+static bool read_projects(PolicyReader *reader, Target *ours, Policy *scratch) {
     const yaml_node_t *node = ours->projects;
     if (!node || is_null(node) || !expect_mapping(reader, "projects", node))
         return !reader->problem;
@@ -293,7 +299,7 @@ static bool read_projects(Reader *reader, Target *ours, Policy *scratch) {
     return true;
 }
 
-static void read_document(Reader *reader, Policy *policy) {
+static void read_document(PolicyReader *reader, Policy *policy) {
     SCOPED(yaml_parser_delete) yaml_parser_t parser;
     if (!open_parser(reader, &parser))
         return;
@@ -311,7 +317,7 @@ static void read_document(Reader *reader, Policy *policy) {
 }
 
 const char *policy_read(Arena *arena, const PolicyFile *file, Policy *policy) {
-    Reader reader = {.arena = arena, .file = file};
+    PolicyReader reader = {.arena = arena, .file = file};
     if (check_shape(&reader))
         read_document(&reader, policy);
     return arena->failed || policy->arena.failed ? "out of memory" : reader.problem;

@@ -38,7 +38,7 @@ static bool finish_container(Walk *walk) {
     if (!placed || !finish_ports(walk) || !finish_limits(walk) || !judge_image_name(walk))
         return false;
     if (walk_is_libpod(walk)) {
-        /* Left out, these two would follow the service's configuration. */
+        /* If these two were left out, Podman would take them from its own configuration. */
         json_set(body, "privileged", json_new_bool(walk->arena, false));
         json_set_string(walk->arena, body, "sdnotifyMode", "ignore");
     }
@@ -105,7 +105,7 @@ const Field *body_fields(BodyKind kind, Dialect dialect) {
     return dialect == DIALECT_LIBPOD ? bodies[kind].libpod : bodies[kind].docker;
 }
 
-/* Whatever was decided on an arena that failed may rest on missing pieces. */
+/* A decision that was made after memory ran out may rest on missing data. */
 static bool conclude(Judge *judge, bool allowed) {
     if (!judge->arena->failed)
         return allowed;

@@ -1,4 +1,7 @@
-/* Judges and rewrites JSON bodies. What it cannot decide alone, it lists as findings. */
+/* policy/fields: judges and rewrites JSON bodies, by tables of their fields. It uses policy/routes
+ * and policy/images, and changes the request's body in place.
+ *
+ * What it cannot decide without the engine or the host, it lists in the caller's Findings. */
 #pragma once
 
 #include "policy/fields/findings.h"

@@ -76,8 +76,9 @@ static bool spell_out(Walk *walk, const Json *carried) {
     return true;
 }
 
-/* The tag can move to another image before the engine reads it. The ID cannot, but a container
- * made from an ID shows the image's first name, which is the one asked for only if it has one. */
+/* The tag could move to another image before the engine reads it, so the ID is safer. But a
+ * container that is made from an ID shows the image's first name, which is sure to be the one asked
+ * for only if the image has no other. */
 bool image_environment(Walk *walk, const Json *image) {
     if (!walk_on_podman(walk))
         return true;

@@ -30,7 +30,8 @@ bool check_label(Walk *walk, Json *value) {
                             "makes Podman restart services on the host; leave it out");
     if (!text_starts(key, LABEL_PREFIX))
         return true;
-    /* A client may send back what it read from another container: ours are set afresh. */
+    /* A client may repeat the labels that it read from another container. The gateway's own are set
+     * afresh. */
     const char *owner = owner_value(walk->judge->project, key);
     if (*value->text && !text_equals(key, LABEL_ALLOWANCES) && !text_equals(value->text, owner))
         return field_refuse(walk, RULE_LABEL_CHECK, key, "is the gateway's to set; leave it out");

@@ -14,8 +14,9 @@ bool name_is_plain(const char *name) {
            strlen(name) <= NAME_LENGTH_MAX;
 }
 
-/* A name beats an ID, so it could catch commands meant for another object. Shorter hex words (db,
- * cafe) are everyday names, and Testcontainers gives networks twelve hex digits. */
+/* The engines prefer a name to an ID, so a name that looks like an ID could catch commands meant
+ * for another object. Shorter hex words (db, cafe) are everyday names, and Testcontainers gives
+ * networks twelve hex digits. */
 static bool passes_for_id(ObjectKind kind, const char *name) {
     size_t shortest = kind == OBJECT_NETWORK ? FULL_ID_LENGTH : SHORT_ID_LENGTH;
     return kind != OBJECT_VOLUME && text_made_of(name, TEXT_HEX) && strlen(name) >= shortest;

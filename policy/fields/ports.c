@@ -9,7 +9,8 @@
 static bool judge_binding(Walk *walk, Json *binding) {
     const char *key = walk_spell(walk, "HostIp", "host_ip");
     const char *asked = json_text_or(json_get(binding, key), "");
-    /* The engines take an address that they cannot read for all interfaces: they get ours. */
+    /* The engines listen on all interfaces if they cannot read an address, so they get it in its
+     * canonical spelling. */
     const char *address = *asked ? address_canonical(walk->arena, asked) : "0.0.0.0";
     if (!address)
         return field_refuse(walk, RULE_PUBLISH_ADDRESS, asked,
@@ -39,7 +40,7 @@ static bool judge_published(Walk *walk, Json *published) {
     if (walk_is_libpod(walk))
         return judge_bindings(walk, published);
     JSON_EACH(port, published) {
-        /* Docker reads no bindings as one on all interfaces. */
+        /* To Docker, an empty list of bindings means one on all interfaces. */
         if (!json_first(port))
             json_push(port, json_new(walk->arena, JSON_OBJECT));
         if (!judge_bindings(walk, port))

@@ -24,7 +24,7 @@ static bool remove_if(bool condition, Json *object, const char *key) {
 
 static bool forbid_libpod_create(Arena *arena, Json *body) {
     bool asked = restarts(json_text(json_get(body, "restart_policy")));
-    /* Said outright, or the container would take its pod's policy. */
+    /* Set explicitly, or the container would take its pod's policy. */
     json_set_string(arena, body, "restart_policy", "no");
     json_remove(body, "restart_tries");
     const char *action = "health_check_on_failure_action";

@@ -66,7 +66,7 @@ struct Walk {
 bool field_drop(Json *value);
 /* Removes the children of @parent that were dropped outside a walk. */
 void field_sweep(Json *parent);
-/* Empty, or holding nothing but what is. */
+/* Whether @value is empty, or holds only values that are blank in this sense. */
 bool field_is_blank(const Json *value);
 /* "HostConfig.Binds" */
 const char *field_path(const Walk *walk);

@@ -16,9 +16,9 @@ typedef struct {
     Judge *judge;
     ArchiveName **end;
     size_t count;
-} Reader;
+} NamesReader;
 
-static bool add_name(Reader *reader, Json *holder, Json *node, const char *id) {
+static bool add_name(NamesReader *reader, Json *holder, Json *node, const char *id) {
     if (++reader->count > NAMES_MAX)
         return judge_fail(reader->judge, 413, "the archive has more than %d names", NAMES_MAX);
     ArchiveName *name = arena_alloc(reader->judge->arena, sizeof *name);
@@ -31,7 +31,7 @@ static bool add_name(Reader *reader, Json *holder, Json *node, const char *id) {
 }
 
 /* Go matches keys in any case, so each of @keys must come in its usual spelling alone. */
-static bool keys_are_clear(Reader *reader, const Json *object, const char *const *keys) {
+static bool keys_are_clear(NamesReader *reader, const Json *object, const char *const *keys) {
     JSON_EACH(member, object) {
         bool clear = text_made_of(member->key, TEXT_ALNUM "._-");
         for (const char *const *key = keys; clear && *key; key++)
@@ -44,7 +44,7 @@ static bool keys_are_clear(Reader *reader, const Json *object, const char *const
     return true;
 }
 
-static bool read_manifest(Reader *reader, Json *manifest) {
+static bool read_manifest(NamesReader *reader, Json *manifest) {
     Arena *arena = reader->judge->arena;
     JSON_EACH(image, manifest) {
         if (!keys_are_clear(reader, image, (const char *const[]){"RepoTags", NULL}))
@@ -59,20 +59,21 @@ static bool read_manifest(Reader *reader, Json *manifest) {
     return true;
 }
 
-static bool read_index(Reader *reader, Json *index) {
+static bool read_index(NamesReader *reader, Json *index) {
     static const char *const keys[] = {"manifests", "annotations", "digest", NULL};
     if (!keys_are_clear(reader, index, keys))
         return false;
     JSON_EACH(image, json_get(index, "manifests")) {
         if (!keys_are_clear(reader, image, keys))
             return false;
-        /* An older Podman makes a path of it. */
+        /* An older Podman uses the digest as a file name. */
         const char *digest = json_text_or(json_get(image, "digest"), "");
         if (!text_made_of(digest, TEXT_ALNUM ":"))
             return judge_fail(reader->judge, 400, "the archive has the bad digest \"%s\"", digest);
         Json *annotations = json_get(image, "annotations");
         Json *name = json_get(annotations, CONTAINERD_NAME);
-        /* Beside the first, the second is a bare tag, which no engine needs. */
+        /* Where the first annotation is present, the second holds only a bare tag, which no engine
+         * needs. */
         if (json_is_empty(name))
             name = json_get(annotations, OCI_NAME);
         else
@@ -98,7 +99,7 @@ bool archive_names_read(Judge *judge, const char *manifest, const char *index,
         return judge_fail(judge, 400,
                           "the archive has neither " ARCHIVE_MANIFEST " nor " ARCHIVE_INDEX
                           "; `load` takes what `save` wrote, and `import` takes a file system");
-    Reader reader = {.judge = judge, .end = &archive->names};
+    NamesReader reader = {.judge = judge, .end = &archive->names};
     return parse(judge, ARCHIVE_MANIFEST, manifest, &archive->manifest) &&
            parse(judge, ARCHIVE_INDEX, index, &archive->index) &&
            read_manifest(&reader, archive->manifest) && read_index(&reader, archive->index);

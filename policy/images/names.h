@@ -1,4 +1,7 @@
-/* What the policy lets a project do with an image's name. */
+/* policy/images: image references, and the formats around images (the ledger, logins, archive
+ * manifests, progress messages). It uses policy/. Results live in the caller's arena.
+ *
+ * This header says what the policy lets a project do with an image's name. */
 #pragma once
 
 #include "common/base/json.h"

@@ -2,7 +2,7 @@
 
 #include "common/base/text.h"
 
-/* Retired names too: they can still be pulled. */
+/* It includes retired names, since they can still be pulled. */
 static const char names[] =
     "adminer aerospike almalinux alpine alt amazoncorretto amazonlinux api-firewall arangodb "
     "archlinux backdrop bash bonita buildpack-deps busybox caddy cassandra celery centos "

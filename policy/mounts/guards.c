@@ -30,7 +30,7 @@ static const Mount *added_at(const Guarding *guarding, const char *path) {
 }
 
 /* The strongest guard or mask that this bind already has at or above @path. */
-static Role shelter_of(const Guarding *guarding, const char *path) {
+static Role guard_over(const Guarding *guarding, const char *path) {
     Role strongest = ROLE_BIND;
     const Mount *mount;
     LIST_EACH(mount, guarding->before->next)
@@ -49,7 +49,7 @@ static void add(Guarding *guarding, Mount mount) {
 
 static void add_parents(Guarding *guarding, const char *path) {
     const Mount *bind = guarding->bind;
-    if (bind->read_only || !guarding->sub_paths || shelter_of(guarding, path) != ROLE_BIND)
+    if (bind->read_only || !guarding->sub_paths || guard_over(guarding, path) != ROLE_BIND)
         return;
     const char *rest = path_under(path, bind->path);
     for (const char *slash = rest; (slash = strchr(slash, '/')); slash++) {
@@ -73,7 +73,7 @@ static const Mount *cover_of(const Guarding *guarding, const char *target) {
     return outermost;
 }
 
-static void add_cover(Guarding *guarding, const Mount *cover, const SensitivePath *spot) {
+static void add_cover(Guarding *guarding, const Mount *cover, const SensitivePath *sensitive) {
     const char *path = path_of(guarding->judge->arena, guarding->bind, cover->target);
     if (guarding->judge->arena->failed || added_at(guarding, path))
         return;
@@ -81,42 +81,43 @@ static void add_cover(Guarding *guarding, const Mount *cover, const SensitivePat
     add(guarding, (Mount){.role = ROLE_COVER,
                           .path = path,
                           .directory = cover->directory,
-                          .required = spot->required});
+                          .required = sensitive->required});
 }
 
-static bool guard_spot(Guarding *guarding, const SensitivePath *spot) {
+static bool guard_path(Guarding *guarding, const SensitivePath *sensitive) {
     Mount *bind = guarding->bind;
-    bool hide = spot->protection == PROTECT_HIDDEN, required = spot->required && !bind->read_only;
-    Role shelter = shelter_of(guarding, spot->path);
-    if (shelter == ROLE_MASK || (!hide && (bind->read_only || shelter == ROLE_GUARD)))
+    bool hide = sensitive->protection == PROTECT_HIDDEN,
+         required = sensitive->required && !bind->read_only;
+    Role outer_guard = guard_over(guarding, sensitive->path);
+    if (outer_guard == ROLE_MASK || (!hide && (bind->read_only || outer_guard == ROLE_GUARD)))
         return true;
-    required = required && shelter == ROLE_BIND;
-    const Mount *cover = cover_of(guarding, target_of(guarding, spot->path));
-    if (spot->shape == SHAPE_ABSENT && !required) {
-        if (hide && !cover && !added_at(guarding, spot->path))
-            add(guarding, (Mount){.role = ROLE_ABSENT, .path = spot->path});
+    required = required && outer_guard == ROLE_BIND;
+    const Mount *cover = cover_of(guarding, target_of(guarding, sensitive->path));
+    if (sensitive->shape == SHAPE_ABSENT && !required) {
+        if (hide && !cover && !added_at(guarding, sensitive->path))
+            add(guarding, (Mount){.role = ROLE_ABSENT, .path = sensitive->path});
         return true;
     }
-    if (spot->shape == SHAPE_LINK && !cover) {
-        /* What a hidden link points at is a spot of its own. */
+    if (sensitive->shape == SHAPE_LINK && !cover) {
+        /* The target of a hidden link is listed as a sensitive path of its own. */
         return (hide && !required) ||
                judge_refuse(guarding->judge, RULE_PROTECTED_PATH,
                             "%s is protected but is a symbolic link, or lies behind one, which a "
                             "container could replace; mount %s read-only, mount a folder beside "
                             "it, or ask the user to list it in writable-paths",
-                            spot->path, bind->source);
+                            sensitive->path, bind->source);
     }
     bind->guarded = true;
     if (cover) {
-        add_cover(guarding, cover, spot);
+        add_cover(guarding, cover, sensitive);
         return true;
     }
-    add_parents(guarding, spot->path);
+    add_parents(guarding, sensitive->path);
     add(guarding, (Mount){.role = hide || !guarding->sub_paths ? ROLE_MASK : ROLE_GUARD,
-                          .path = spot->path,
-                          .directory = spot->shape == SHAPE_ABSENT
-                                           ? names_suggest_directory(path_name(spot->path))
-                                           : spot->shape != SHAPE_FILE,
+                          .path = sensitive->path,
+                          .directory = sensitive->shape == SHAPE_ABSENT
+                                           ? names_suggest_directory(path_name(sensitive->path))
+                                           : sensitive->shape != SHAPE_FILE,
                           .required = required});
     return true;
 }
@@ -131,7 +132,7 @@ static void add_points(Guarding *guarding) {
         const char *path = path_of(guarding->judge->arena, guarding->bind, mount->target);
         if (guarding->judge->arena->failed || added_at(guarding, path))
             continue;
-        bool writable = !guarding->bind->read_only && shelter_of(guarding, path) == ROLE_BIND;
+        bool writable = !guarding->bind->read_only && guard_over(guarding, path) == ROLE_BIND;
         add(guarding, (Mount){.role = ROLE_POINT,
                               .path = path,
                               .directory = mount->directory,
@@ -163,7 +164,7 @@ static bool within_limit(Judge *judge, const Plan *plan) {
                         PLAN_MOUNTS_MAX);
 }
 
-bool plan_add_guards(Judge *judge, Plan *plan, const SensitivePath *spots, bool pinned) {
+bool plan_add_guards(Judge *judge, Plan *plan, const SensitivePath *paths, bool pinned) {
     if (!within_limit(judge, plan) || !judge_asked(judge, plan))
         return false;
     Guarding guarding = {
@@ -172,10 +173,10 @@ bool plan_add_guards(Judge *judge, Plan *plan, const SensitivePath *spots, bool 
         if (guarding.bind->role != ROLE_BIND || !guarding.bind->directory)
             continue;
         guarding.before = plan->last;
-        const SensitivePath *spot;
-        LIST_EACH(spot, spots) {
-            const char *rest = path_under(spot->path, guarding.bind->path);
-            if (rest && *rest && !(guard_spot(&guarding, spot) && within_limit(judge, plan)))
+        const SensitivePath *sensitive;
+        LIST_EACH(sensitive, paths) {
+            const char *rest = path_under(sensitive->path, guarding.bind->path);
+            if (rest && *rest && !(guard_path(&guarding, sensitive) && within_limit(judge, plan)))
                 return false;
         }
         add_points(&guarding);

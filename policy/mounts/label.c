@@ -63,8 +63,8 @@ static bool is_clean(Arena *arena, const char *path) {
     return text_starts(path, "/") && text_equals(path, path_clean(arena, path));
 }
 
-/* What the gateway added takes its root from the bind that it lies in, so it cannot lie elsewhere.
- */
+/* A mount that the gateway added gets the root of the bind around it. So a forged label cannot
+ * place it elsewhere. */
 static bool find_root(const Plan *plan, Mount *mount) {
     const Mount *bind;
     LIST_EACH(bind, plan->first) {

@@ -23,7 +23,8 @@ const GuardedName guarded_names[] = {
     {.name = ".cursor", .protection = PROTECT_READ_ONLY, .required = true},
     {.name = ".agents", .protection = PROTECT_READ_ONLY, .required = true},
     {.name = ".opencode", .protection = PROTECT_READ_ONLY, .required = true},
-    /* Nothing reads these from a project unless it is linked to, so only existing ones count. */
+    /* Tools read these from the home directory, and from a project only through a link. So they are
+     * guarded only where they exist. */
     {.name = ".gitconfig", .protection = PROTECT_READ_ONLY, .content = COMMENT},
     {.name = ".bashrc", .protection = PROTECT_READ_ONLY, .content = COMMENT},
     {.name = ".bash_profile", .protection = PROTECT_READ_ONLY, .content = COMMENT},

@@ -29,7 +29,7 @@ extern const GuardedName guarded_names[];
 
 /* The row for the first @length bytes of @name, in any letter case, or NULL. */
 const GuardedName *names_find(const char *name, size_t length);
-/* The most care that any component of @relative calls for. */
+/* The strongest protection that any component of @relative calls for. */
 Protection names_protection(const char *relative);
 /* Whether the placeholder for an absent @name is a directory. */
 bool names_suggest_directory(const char *name);

@@ -122,7 +122,7 @@ static bool stands_in_for(const Mount *made, const Mount *needed) {
     const char *rest = path_under(needed->target, made->target);
     if (!rest || !text_equals(rest, path_under(needed->path, made->path)))
         return false;
-    /* A mask is a file or a directory for good. */
+    /* A mask cannot change from a file to a directory, or back. */
     return made->role != ROLE_MASK || *rest || needed->required ||
            made->directory == needed->directory;
 }
@@ -203,7 +203,7 @@ Strings plan_paths_to_probe(Arena *arena, const Plan *plan) {
     LIST_EACH(mount, plan->first) {
         if (!can_misplace(mount, depth))
             continue;
-        /* Inside a bind, the way is on the host, where the hold checks it. */
+        /* A target inside a bind is reached through host paths, which the hold checks. */
         const Mount *above = plan_above(plan, mount);
         if (!above || above->role != ROLE_BIND)
             add_with_parents(arena, &paths, mount->target);

@@ -1,5 +1,6 @@
-/* What a container is to mount: the binds as asked, and the guards laid over them.
- * Facts about the file system come in as arguments. */
+/* policy/mounts: works out what a container is to mount: the binds as asked, and the guards laid
+ * over them. It uses policy/fields. Facts about the file system come in as arguments, and a Plan
+ * lives in the caller's arena. */
 #pragma once
 
 #include "common/base/json.h"
@@ -22,7 +23,7 @@ typedef enum {
     SHAPE_UNREADABLE
 } Shape;
 
-/* A host path that needs care. */
+/* A host path that a container must not write, or must not see. */
 typedef struct SensitivePath {
     const char *path;
     Protection protection;
@@ -92,9 +93,10 @@ BindRoot plan_root_of(const Policy *policy, const Project *project, const char *
 bool plan_is_system_file(const char *source);
 /* Judges bind->path, and sets `root` and `read_only`. @pinned: the engine can open sub-paths. */
 bool plan_judge_source(Judge *judge, Mount *bind, Protection protection, bool pinned);
-/* Adds what guards @spots, shortest path first, in each bind of @plan. */
-bool plan_add_guards(Judge *judge, Plan *plan, const SensitivePath *spots, bool pinned);
-/* Whether the mounts of @made, fixed at create, do all that @needed does with @least or more. */
+/* Adds the guards for @paths to each bind of @plan. @paths has parents before their children. */
+bool plan_add_guards(Judge *judge, Plan *plan, const SensitivePath *paths, bool pinned);
+/* Whether @made, the mounts fixed at create, still gives every guard of @needed whose role is
+ * @least or stronger. */
 bool plan_suffices(Judge *judge, const Plan *made, const Plan *needed, Role least);
 /* Whether a tmpfs stands in for a guard. Docker leaves those out when it copies. */
 const Mount *plan_tmpfs_cover(const Plan *plan);

@@ -85,7 +85,7 @@ const QueryKey build_keys[] = {
     {"cachettl", QUERY_TEXT, PODMAN_APIS},
     {"rusage", QUERY_BOOL, PODMAN_APIS},
 
-    /* Sent by habit: the engine's defaults apply. */
+    /* Clients send these by default. They are dropped, so the engine's defaults apply. */
     {"isolation", QUERY_IGNORED},
     {"httpproxy", QUERY_IGNORED, PODMAN_APIS},
     {"registry", QUERY_IGNORED, PODMAN_APIS},

@@ -95,8 +95,8 @@ static bool has_label(const PruneFilter *filter, const Json *labels, const char 
 
 bool prune_filter_selects(const PruneFilter *filter, const Json *labels, const Json *created) {
     double moment = 0;
-    /* Never more than any release would take: one excluded label spares it, and Podman 4 finds a
-     * pattern anywhere in a key. */
+    /* Select no more than any release of the engines would: one excluded label spares an object,
+     * and Podman 4 finds a pattern anywhere in a key. */
     JSON_EACH(excluded, filter->excluded_labels)
         if (has_label(filter, labels, excluded->key, "*"))
             return false;

@@ -1,4 +1,7 @@
-/* A request as the policy understands it. The engine gets this value encoded afresh. */
+/* policy/routes: the tables of routes and query keys, and the code that holds a request to them. It
+ * uses policy/. A Request lives in the judge's arena, and points at a row of the constant tables.
+ *
+ * The engine never gets the client's bytes: it gets this Request, encoded afresh. */
 #pragma once
 
 #include "common/base/json.h"

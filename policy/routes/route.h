@@ -132,5 +132,5 @@ typedef struct {
 
 extern const Route system_routes[], container_routes[], resource_routes[], image_routes[],
     denied_routes[];
-/* Those, in the order in which they are tried, and then NULL. */
+/* The tables above, in the order in which they are tried, and then NULL. */
 extern const Route *const route_tables[];

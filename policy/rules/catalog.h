@@ -1,4 +1,6 @@
-/* The catalog: what each refusal and each socket error means, and what to do about it.
+/* policy/rules: the catalog of what each refusal and each socket error means, and what to do about
+ * it. It uses the rule names in policy/. Its entries are constants.
+ *
  * `explain`, the hook's hints, `doctor` and docs/setup/sandbox-troubleshooting.md come from it. */
 #pragma once
 

@@ -1,4 +1,6 @@
-/* All that the gateway needs from one coding agent: see agents.h. */
+/* gateway/agents/base: the table that each coding agent fills in, and the values that pass through
+ * it. It knows no agent by name. An Agent is a constant, and its results live in the caller's
+ * arena. */
 #pragma once
 
 #include "gateway/agents/base/doctor.h"

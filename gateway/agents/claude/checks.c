@@ -138,7 +138,7 @@ void claude_check_settings(Doctor *doctor) {
     if (all_set)
         doctor_pass(doctor, "variables", "DOCKER_HOST and CONTAINER_HOST name the gateway");
 
-    /* From inside, the live checks have shown whether there is a way. */
+    /* Inside the sandbox, the live checks have already shown whether the gateway can be reached. */
     bool enabled = json_is_true(settings_value(&settings, NULL, "sandbox", "enabled"));
     if (!doctor->sandboxed && CONTACT_NEEDED)
         check_port(doctor, &settings, &denials, enabled);

@@ -33,7 +33,7 @@ static void lint_socket(Lint *lint, const char *entry) {
         find(lint, "allowUnixSockets", entry, "opens an engine's own socket");
 }
 
-/* Hiding the socket alone is not enough: it shows again when the engine makes it anew. */
+/* Hiding the socket alone is not enough: it becomes visible when the engine makes it anew. */
 static void lint_all_sockets(Lint *lint) {
     for (size_t i = 0; i < lint->engine_sockets->count; i++) {
         const char *socket = lint->engine_sockets->items[i];

@@ -3,7 +3,7 @@
 
 #include "gateway/handlers/buildkit/grpc.h"
 
-/* Gives a routed call the facts that its judge asks for. */
+/* Gathers the facts that the policy needs to judge a routed call. */
 bool build_gather_facts(GrpcCall *call);
 /* Runs a judged build, and sets and records its tags before the client hears of the end. */
 bool build_serve(GrpcCall *call);

@@ -54,8 +54,8 @@ static bool judge_request(GrpcCall *call) {
         return true;
     if (!read_single_message(call, &scratch, &message))
         return false;
-    /* The client chooses how long its message takes to arrive, and must not keep an old policy that
-     * way. */
+    /* A client could keep an old policy by sending its message slowly, so the policy is taken only
+     * now. */
     context_renew_policy(&call->context);
     /* rpc_judge runs even if a fact is missing, since it finds the name of the call's build. */
     bool has_facts = build_gather_facts(call);

@@ -58,7 +58,7 @@ void grpc_report_verdict(GrpcCall *call);
 uint64_t *grpc_find_refusal(GrpcProxy *proxy, const char *build);
 /* Whether @call belongs to a build, other than the call that runs that build. */
 bool grpc_follows_build(const GrpcCall *call);
-/* Whether it does, and that build never reached the engine. */
+/* Whether @call follows a build that never reached the engine. */
 bool grpc_build_was_refused(const GrpcCall *call);
 /* Fills in the engine, method and path. */
 void grpc_audit(const GrpcCall *call, AuditEntry entry);

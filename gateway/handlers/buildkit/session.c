@@ -1,5 +1,5 @@
-/* The engine gets such a session as POST /session. There it declines an ID that is in use, while
- * the gRPC upgrade would put this session in the place of another's. */
+/* The engine gets such a session as POST /session. That route declines an ID that is in use,
+ * whereas the gRPC call would replace another client's session. */
 #include "gateway/handlers/buildkit/session.h"
 
 #include "backends/engine/call.h"

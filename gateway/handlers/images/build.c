@@ -84,7 +84,7 @@ static Strings containerfile_names(const Build *build) {
     return names;
 }
 
-/* The files that Podman itself opens in the context, on the host. */
+/* Podman opens some files of the context on the host, so none of them may be a link. */
 static bool host_reads_no_link(Build *build) {
     for (size_t i = 0; i < build->query.secret_files.count; i++)
         if (!spool_require_plain(&build->spool, build->query.secret_files.items[i]))
@@ -94,7 +94,7 @@ static bool host_reads_no_link(Build *build) {
             spool_require_plain(&build->spool, ".dockerignore"));
 }
 
-/* It goes under a random name, which no entry of the client's can have. */
+/* The new Containerfile gets a random name, which no file in the client's context can have. */
 static bool replace_containerfile(Build *build, const char *containerfile) {
     Request *request = &build->exchange->request;
     unsigned char random[16];

@@ -95,7 +95,8 @@ bool images_commit(Exchange *exchange) {
     admission_for_container(exchange->admission, context, container.id);
     exchange_note_name(exchange, container.id, name);
     pairs_set(context->arena, query, "container", container.id);
-    /* Else every container that the user made from the image would be this project's. */
+    /* The new image inherits these labels. With ours among them, every container that the user made
+     * from it would be this project's. */
     JSON_EACH(label, JSON_AT(container.inspect, "Config", "Labels"))
         if (text_starts(label->key, LABEL_PREFIX) && text_made_of(label->key, TEXT_ALNUM ".-"))
             pairs_add(context->arena, query, "changes",

@@ -1,4 +1,6 @@
-/* The routes of images, registries and builds outside /grpc. */
+/* gateway/handlers/images: the handlers of images, registries and POST /build. It uses
+ * gateway/handlers/steps and the services. The ledger belongs to gateway/images, and nothing is
+ * kept here between requests. */
 #pragma once
 
 #include "gateway/exchange/exchange.h"

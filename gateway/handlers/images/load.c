@@ -82,7 +82,7 @@ bool images_load(Exchange *exchange) {
         !archive_names_read(&context->judge, spool.contents[0], spool.contents[1], &archive))
         return answer_broken(exchange);
 
-    /* The reply is read whole, so that no client can stall while this is held. */
+    /* The reply is read whole, so that a slow client cannot keep this lock held. */
     SCOPED(file_close) int lock = store_lock(context);
     Strings tags = {0}, unprotected = {0};
     Pairs kept = {0};

@@ -24,7 +24,8 @@ static const char *judge_name(Context *context, const char *text, LocalImage *im
     return tag ? tag : strchr(text, '@') ? text : image->id;
 }
 
-/* Force takes the image from under other people's containers, and on Podman removes them. */
+/* `force` removes an image that other people's containers use, and on Podman removes those
+ * containers too. */
 static bool temper_force(Exchange *exchange, const Removal *removal) {
     Strings used = {0};
     if (!request_flag(&exchange->request, "force") || !removal->ids.count)

@@ -19,7 +19,7 @@ enum {
 
 typedef struct {
     Exchange *exchange;
-    Context *context; /* its own */
+    Context *context; /* the exchange's */
     const char *id;
     Json *inspect;
     Freeze freeze;
@@ -67,8 +67,7 @@ static bool hold_for_copy(Copy *copy) {
            hold_watch(copy->hold, judge) && hold_arm(copy->hold, judge);
 }
 
-/* What can be decided before any lock is taken. It leaves copy->hold set if there are project
- * binds. */
+/* The checks that need no lock. Sets copy->hold if the container has project binds. */
 static bool copy_judge(Copy *copy) {
     Context *context = copy->context;
     Mounts *mounts = context->gateway->mounts;
@@ -94,8 +93,8 @@ static bool lock_container(Copy *copy, const char *path) {
     if (!(copy->tracked = tracked_enter(mounts, context->engine, copy->id)))
         return judge_out_of_memory(&context->judge);
     copy->tracked->handled = true;
-    /* It may have started or stopped while the archive arrived. freeze_begin has already inspected
-     * it again. */
+    /* The container may have started or stopped while the archive arrived. If freeze_begin ran, it
+     * has already inspected the container again. */
     if (!copy->freeze.target && !container_inspect(context, copy->id, &copy->inspect))
         return false;
     if (context->engine->traits.mounts_for_copy)
@@ -113,7 +112,7 @@ static bool copy_begin(Copy *copy, const char *path, bool receiving) {
            freeze_pause(&copy->freeze, copy->inspect);
 }
 
-/* Once the engine has its mounts. */
+/* Checks the mounts, once the engine has made them. */
 static bool confirm(Copy *copy) {
     return !copy->hold || (hold_confirm(copy->hold, &copy->context->judge) &&
                            targets_confirm(copy->context, copy->hold, copy->inspect));
@@ -177,7 +176,7 @@ static bool copy_in(Copy *copy, const char *path) {
                     upload_open(&upload, copy->context, upload_source(exchange),
                                 reaches_host ? TAR_MODE_HOST_FILES : TAR_MODE_FILES, whole) &&
                     send_archive(copy, &upload, path, &reply);
-    /* Before the upload is closed, which may wait for the client. */
+    /* End the copy first, since closing the upload may wait for the client. */
     copy_end(copy);
     return answered && exchange_answer(exchange, &reply);
 }
@@ -228,7 +227,7 @@ bool copy_socket_link(Exchange *exchange, const char *id, const Mount *socket) {
     Context *context = &exchange->context;
     Arena *arena = context->arena;
     SCOPED(copy_end) Copy copy = {exchange, context, .id = id, .freeze.fresh = true};
-    /* Else the copy would wait for this very request. */
+    /* A copy waits for admitted requests, and must not wait for its own. */
     admission_end(exchange->admission);
     if (!copy_judge(&copy) || !copy_begin(&copy, "/", true))
         return false;

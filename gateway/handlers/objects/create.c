@@ -39,7 +39,7 @@ static bool make_volume(Context *context, const Reference *reference) {
            ownership_name_taken(context, OBJECT_VOLUME, reference->name);
 }
 
-/* The engine would make them by itself, but without the project's labels. */
+/* The engine would make missing volumes by itself, but without the project's labels. */
 static bool make_missing_volumes(Exchange *exchange) {
     Strings made = {0};
     const Reference *reference = NULL;
@@ -112,7 +112,8 @@ static bool create_runnable(Exchange *exchange) {
     const char *id = object_id(kind, json_parse_reply(context->arena, reply.body));
     known_add(known_of(context), kind, id);
     admission_note_created(exchange->admission, context, findings, id);
-    /* Better no container than volumes that the project could neither see nor remove. */
+    /* Unrecorded volumes would be out of the project's sight and reach, so the create is undone if
+     * recording fails. */
     if (kind == OBJECT_CONTAINER && findings->anonymous_volumes &&
         !record_anonymous_volumes(exchange, id)) {
         container_remove(context->engine, id);

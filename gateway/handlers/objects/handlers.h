@@ -1,4 +1,6 @@
-/* The handlers of containers, execs, pods, volumes, networks and the engine as a whole. */
+/* gateway/handlers/objects: the handlers of containers, execs, pods, volumes, networks and the
+ * engine as a whole. It uses gateway/handlers/steps and the services, and keeps no state between
+ * requests. */
 #pragma once
 
 #include "gateway/exchange/exchange.h"

@@ -6,7 +6,8 @@
 #include "gateway/ownership/imports.h"
 #include "gateway/ownership/ownership.h"
 
-/* Also true, with the verdict set, if the engine does not say. */
+/* Whether @outsider depends on a container of the project. Also true, with the verdict set, if the
+ * engine does not say. */
 static bool depends_on_own(Context *context, const char *outsider) {
     Json *inspect = NULL;
     const char *path = native_path(context, "/containers/%s/json", outsider);
@@ -89,7 +90,7 @@ bool handle_remove(Exchange *exchange) {
         !spare_outsiders(exchange, object) || !exchange_call(exchange, &reply))
         return false;
     mounts_removed(context, kind == OBJECT_CONTAINER ? request->name : NULL);
-    /* It may have been the last to use an image that a build has replaced. */
+    /* The container may have been the last to use an image that a build has replaced. */
     if (kind == OBJECT_CONTAINER)
         dangling_remove_superseded(context);
     reply.body = report_with_names(exchange, reply.body);

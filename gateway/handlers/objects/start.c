@@ -28,7 +28,7 @@ static bool post(Exchange *exchange, ObjectKind kind, const char *id, const char
     return status > 0 || context_engine_failed(context, status);
 }
 
-/* Only this reply lists a container's dependencies. */
+/* Only the engine's own API lists a container's dependencies. */
 static bool inspect_natively(Context *context, const char *id, Json **inspect) {
     return context_fetch(context, native_path(context, "/containers/%s/json", id), inspect);
 }

@@ -11,7 +11,7 @@
 
 typedef struct {
     Exchange *exchange;
-    Context *context; /* its own */
+    Context *context; /* the exchange's */
     Tracked *tracked;
     const Json *inspect;
     Reply *reply;
@@ -160,7 +160,8 @@ static bool lock_container(Start *start, const char *id) {
     if (!start->tracked)
         return judge_out_of_memory(&start->context->judge);
     start->tracked->handled = true;
-    /* Unless it is still as it was created, it may have changed while this request waited. */
+    /* The container may have changed while this request waited for its lock, unless it has never
+     * run. */
     return (start->inspect && start->tracked->pristine) || refresh(start);
 }
 

@@ -1,4 +1,7 @@
-/* The resolve step: checks that the project may use what a request names, and puts full IDs in the
+/* gateway/handlers/steps: steps that several handlers take. It uses gateway/exchange and the
+ * services, and leaves its results in the Exchange.
+ *
+ * The resolve step checks that the project may use what a request names, and puts full IDs in the
  * names' places. It never answers the client. The one thing that it makes is the project's default
  * network, which must exist whenever it is named, as the engine's own would. */
 #pragma once

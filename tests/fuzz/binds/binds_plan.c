@@ -2,7 +2,8 @@
  * writes a protected path or reads a hidden one.
  *
  * Each line is a letter and paths, one character to a component: `b SOURCE TARGET` and
- * `r SOURCE TARGET` for binds, `v TARGET` for a volume, `p PATH` and `h PATH` for spots. */
+ * `r SOURCE TARGET` for binds, `v TARGET` for a volume, `p PATH` and `h PATH` for sensitive paths.
+ */
 #include "common/base/path.h"
 #include "policy/mounts/label.h"
 #include "tests/fuzz/fuzz.h"
@@ -19,34 +20,35 @@ static const char *spell(Arena *arena, const char *top, const char *letters) {
     return top;
 }
 
-static Protection care_of(const SensitivePath *spots, const char *path) {
+static Protection protection_of(const SensitivePath *paths, const char *path) {
     Protection protection = PROTECT_NONE;
-    for (; spots; spots = spots->next)
-        if (spots->protection > protection && path_under(path, spots->path))
-            protection = spots->protection;
+    for (; paths; paths = paths->next)
+        if (paths->protection > protection && path_under(path, paths->path))
+            protection = paths->protection;
     return protection;
 }
 
-static void add_spot(Arena *arena, SensitivePath **spots, const char *path, Protection protection) {
-    while (*spots && strcmp((*spots)->path, path) < 0)
-        spots = &(*spots)->next;
-    SensitivePath *spot =
-        *spots && text_equals((*spots)->path, path) ? NULL : arena_alloc(arena, sizeof *spot);
-    if (!spot)
+static void add_sensitive(Arena *arena, SensitivePath **paths, const char *path,
+                          Protection protection) {
+    while (*paths && strcmp((*paths)->path, path) < 0)
+        paths = &(*paths)->next;
+    SensitivePath *entry =
+        *paths && text_equals((*paths)->path, path) ? NULL : arena_alloc(arena, sizeof *entry);
+    if (!entry)
         return;
-    *spot = (SensitivePath){path, protection, SHAPE_DIRECTORY, .next = *spots};
-    *spots = spot;
+    *entry = (SensitivePath){path, protection, SHAPE_DIRECTORY, .next = *paths};
+    *paths = entry;
 }
 
-static void read_layout(Arena *arena, const char *text, Plan *plan, SensitivePath **spots) {
+static void read_layout(Arena *arena, const char *text, Plan *plan, SensitivePath **paths) {
     Strings lines = strings_split(arena, text, '\n');
     for (size_t i = 0; i < lines.count; i++) {
         Strings words = strings_split(arena, lines.items[i], ' ');
         const char *first = words.count > 1 ? words.items[1] : "";
         char kind = *lines.items[i];
         if ((kind == 'p' || kind == 'h') && *first)
-            add_spot(arena, spots, spell(arena, "/p", first),
-                     kind == 'h' ? PROTECT_HIDDEN : PROTECT_READ_ONLY);
+            add_sensitive(arena, paths, spell(arena, "/p", first),
+                          kind == 'h' ? PROTECT_HIDDEN : PROTECT_READ_ONLY);
         else if (kind == 'v')
             plan_add(arena, plan,
                      &(Mount){.role = ROLE_VOLUME,
@@ -72,13 +74,13 @@ static const Mount *visible_at(const Plan *plan, const char *target) {
     return deepest;
 }
 
-static void check_way(Arena *arena, const Plan *plan, const SensitivePath *spots,
+static void check_way(Arena *arena, const Plan *plan, const SensitivePath *paths,
                       const char *target) {
     const Mount *seen = visible_at(plan, target);
     if (seen->role == ROLE_VOLUME || seen->role == ROLE_MASK)
         return;
     Protection protection =
-        care_of(spots, path_join(arena, seen->path, path_under(target, seen->target)));
+        protection_of(paths, path_join(arena, seen->path, path_under(target, seen->target)));
     REQUIRE(protection == PROTECT_NONE || (protection == PROTECT_READ_ONLY && seen->read_only));
 }
 
@@ -88,27 +90,28 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const Project project = {.root = "/p"};
     Judge judge = {.arena = &arena, .policy = &policy, .project = &project};
     Plan plan = {0}, decoded;
-    SensitivePath *spots = NULL, *spot;
+    SensitivePath *paths = NULL, *entry;
     Mount *mount;
     read_layout(&arena,
                 arena_slice(&arena, (const char *)data, size < INPUT_MAX ? size : INPUT_MAX), &plan,
-                &spots);
-    LIST_EACH(spot, spots)
-        spot->protection = care_of(spots, spot->path);
+                &paths);
+    LIST_EACH(entry, paths)
+        entry->protection = protection_of(paths, entry->path);
     LIST_EACH(mount, plan.first)
-        if (mount->source && !plan_judge_source(&judge, mount, care_of(spots, mount->path), true))
+        if (mount->source &&
+            !plan_judge_source(&judge, mount, protection_of(paths, mount->path), true))
             return 0;
-    if (!plan_add_guards(&judge, &plan, spots, true))
+    if (!plan_add_guards(&judge, &plan, paths, true))
         return 0;
     LIST_EACH(mount, plan.first) {
         const Mount *other;
         LIST_EACH(other, mount->next)
             REQUIRE(mount_is_asked(other) || other->role > ROLE_MASK || mount->role > ROLE_MASK ||
                     !text_equals(mount->target, other->target));
-        LIST_EACH(spot, mount->role == ROLE_BIND ? spots : NULL)
-            if (path_under(spot->path, mount->path))
-                check_way(&arena, &plan, spots,
-                          path_join(&arena, mount->target, path_under(spot->path, mount->path)));
+        LIST_EACH(entry, mount->role == ROLE_BIND ? paths : NULL)
+            if (path_under(entry->path, mount->path))
+                check_way(&arena, &plan, paths,
+                          path_join(&arena, mount->target, path_under(entry->path, mount->path)));
     }
     REQUIRE(plan_suffices(&judge, &plan, &plan, ROLE_GUARD));
     REQUIRE(label_decode(&arena, label_encode(&arena, &plan), &decoded));

@@ -73,13 +73,13 @@ static const char *scanned(Scanner *scanner, const Policy *policy) {
                        .read_denials = agents_read_denials};
     Judge judge = {.arena = test_arena, .policy = policy, .project = &gateway.project};
     Sensitive sensitive;
-    SensitivePath *spot = NULL;
+    SensitivePath *entry = NULL;
     ck_assert(sensitive_load(&judge, &gateway, &sensitive));
     task_sleep(30); /* so that the scan trusts the change times, and keeps what it reads */
-    ck_assert_int_eq(scanner_scan(scanner, test_arena, &sensitive, root, &spot), 0);
+    ck_assert_int_eq(scanner_scan(scanner, test_arena, &sensitive, root, &entry), 0);
     Strings names = {0};
-    for (; spot; spot = spot->next)
-        strings_add(test_arena, &names, path_under(spot->path, root));
+    for (; entry; entry = entry->next)
+        strings_add(test_arena, &names, path_under(entry->path, root));
     if (names.count)
         qsort(names.items, names.count, sizeof *names.items, compare_texts);
     return strings_join(test_arena, &names, " ");

@@ -11,13 +11,13 @@ typedef struct {
     Policy policy;
     Judge judge;
     Plan plan;
-    SensitivePath *spots, **end;
+    SensitivePath *paths, **end;
 } Scene;
 
 static void set_up(Scene *scene, size_t root_count) {
     *scene = (Scene){.policy = {.extra_roots = roots, .extra_root_count = root_count}};
     scene->judge = (Judge){test_arena, &scene->policy, &project, &engine};
-    scene->end = &scene->spots;
+    scene->end = &scene->paths;
 }
 
 static Mount *add_bind(Scene *scene, const char *path, const char *target) {
@@ -30,12 +30,12 @@ static void add_other(Scene *scene, Role role, const char *target) {
     plan_add(test_arena, &scene->plan, &(Mount){.role = role, .target = target, .directory = true});
 }
 
-static void add_spot(Scene *scene, const char *name, Protection protection, Shape shape,
-                     bool required) {
-    SensitivePath *spot = *scene->end = arena_alloc(test_arena, sizeof *spot);
-    *spot = (SensitivePath){arena_format(test_arena, "/work/app/%s", name), protection, shape,
-                            required};
-    scene->end = &spot->next;
+static void add_sensitive(Scene *scene, const char *name, Protection protection, Shape shape,
+                          bool required) {
+    SensitivePath *entry = *scene->end = arena_alloc(test_arena, sizeof *entry);
+    *entry = (SensitivePath){arena_format(test_arena, "/work/app/%s", name), protection, shape,
+                             required};
+    scene->end = &entry->next;
 }
 
 /* What the gateway added, as "guard:/src/.git/ mask:/src/.env", or the refusal's rule. */
@@ -43,7 +43,7 @@ static const char *guarded(Scene *scene, bool pinned) {
     static const char *const names[] = {
         [ROLE_PARENT] = "parent", [ROLE_GUARD] = "guard", [ROLE_MASK] = "mask",
         [ROLE_POINT] = "point",   [ROLE_COVER] = "cover", [ROLE_ABSENT] = "absent"};
-    if (!plan_add_guards(&scene->judge, &scene->plan, scene->spots, pinned))
+    if (!plan_add_guards(&scene->judge, &scene->plan, scene->paths, pinned))
         return scene->judge.verdict.rule ? rule_name(scene->judge.verdict.rule) : "failed";
     Strings words = {0};
     const Mount *mount;
@@ -56,14 +56,14 @@ static const char *guarded(Scene *scene, bool pinned) {
 }
 
 static void furnish(Scene *scene) {
-    add_spot(scene, ".claude", PROTECT_READ_ONLY, SHAPE_DIRECTORY, true);
-    add_spot(scene, ".claude/key", PROTECT_HIDDEN, SHAPE_FILE, false);
-    add_spot(scene, ".claude/settings.json", PROTECT_READ_ONLY, SHAPE_ABSENT, true);
-    add_spot(scene, ".env", PROTECT_HIDDEN, SHAPE_ABSENT, false);
-    add_spot(scene, ".mcp.json", PROTECT_READ_ONLY, SHAPE_ABSENT, true);
-    add_spot(scene, "a/b/.git", PROTECT_READ_ONLY, SHAPE_FILE, false);
-    add_spot(scene, "a/secrets", PROTECT_HIDDEN, SHAPE_DIRECTORY, false);
-    add_spot(scene, "a/secrets/key", PROTECT_HIDDEN, SHAPE_FILE, false);
+    add_sensitive(scene, ".claude", PROTECT_READ_ONLY, SHAPE_DIRECTORY, true);
+    add_sensitive(scene, ".claude/key", PROTECT_HIDDEN, SHAPE_FILE, false);
+    add_sensitive(scene, ".claude/settings.json", PROTECT_READ_ONLY, SHAPE_ABSENT, true);
+    add_sensitive(scene, ".env", PROTECT_HIDDEN, SHAPE_ABSENT, false);
+    add_sensitive(scene, ".mcp.json", PROTECT_READ_ONLY, SHAPE_ABSENT, true);
+    add_sensitive(scene, "a/b/.git", PROTECT_READ_ONLY, SHAPE_FILE, false);
+    add_sensitive(scene, "a/secrets", PROTECT_HIDDEN, SHAPE_DIRECTORY, false);
+    add_sensitive(scene, "a/secrets/key", PROTECT_HIDDEN, SHAPE_FILE, false);
 }
 
 static const struct {
@@ -134,7 +134,7 @@ START_TEST(lets_the_clients_mounts_cover) {
     add_bind(&scene, "/work/app", "/s");
     add_other(&scene, ROLE_TMPFS, "/s/a/b");
     add_other(&scene, ROLE_VOLUME, "/s/node_modules");
-    add_spot(&scene, "a/b/.git", PROTECT_READ_ONLY, SHAPE_FILE, false);
+    add_sensitive(&scene, "a/b/.git", PROTECT_READ_ONLY, SHAPE_FILE, false);
     ck_assert_str_eq(guarded(&scene, true), "parent:/s/a/ cover:/s/a/b/ point:/s/node_modules/");
     ck_assert_str_eq(plan_tmpfs_cover(&scene.plan)->path, "/work/app/a/b");
 }
@@ -144,7 +144,7 @@ START_TEST(guards_a_bind_inside_a_bind) {
     set_up(&scene, 0);
     add_bind(&scene, "/work/app", "/s");
     add_bind(&scene, "/work/app/a", "/s/a");
-    add_spot(&scene, "a/.git", PROTECT_READ_ONLY, SHAPE_DIRECTORY, false);
+    add_sensitive(&scene, "a/.git", PROTECT_READ_ONLY, SHAPE_DIRECTORY, false);
     ck_assert_str_eq(guarded(&scene, true), "cover:/s/a/ guard:/s/a/.git/");
 }
 
@@ -166,7 +166,7 @@ START_TEST(refuses_what_could_undo_a_guard) {
     set_up(&scene, 0);
     add_bind(&scene, "/work/app", hazards[_i].target);
     add_other(&scene, ROLE_VOLUME, hazards[_i].volume);
-    add_spot(&scene, ".git", PROTECT_READ_ONLY, hazards[_i].shape, true);
+    add_sensitive(&scene, ".git", PROTECT_READ_ONLY, hazards[_i].shape, true);
     ck_assert_str_eq(guarded(&scene, true), hazards[_i].outcome);
 }
 
@@ -175,7 +175,8 @@ START_TEST(limits_the_mounts) {
     set_up(&scene, 0);
     add_bind(&scene, "/work/app", "/s");
     for (int i = 1; i < PLAN_MOUNTS_MAX + _i; i++)
-        add_spot(&scene, arena_format(test_arena, "%d.pem", i), PROTECT_HIDDEN, SHAPE_FILE, false);
+        add_sensitive(&scene, arena_format(test_arena, "%d.pem", i), PROTECT_HIDDEN, SHAPE_FILE,
+                      false);
     ck_assert_int_eq(text_equals(guarded(&scene, true), "bind-mount"), _i);
 }
 
@@ -185,7 +186,7 @@ START_TEST(probes_what_is_mounted_before_a_guarded_bind) {
     add_bind(&scene, "/work/app", "/usr/app");
     add_other(&scene, ROLE_VOLUME, "/v");
     add_other(&scene, ROLE_VOLUME, "/much/too/deep");
-    add_spot(&scene, ".git", PROTECT_READ_ONLY, SHAPE_DIRECTORY, true);
+    add_sensitive(&scene, ".git", PROTECT_READ_ONLY, SHAPE_DIRECTORY, true);
     guarded(&scene, true);
     Strings paths = plan_paths_to_probe(test_arena, &scene.plan);
     ck_assert_str_eq(strings_join(test_arena, &paths, " "), "/usr /usr/app /v /dev /dev/shm");
@@ -209,7 +210,7 @@ START_TEST(compares_a_container_with_todays_needs) {
     for (size_t i = 0; i < COUNT(needs); i++) {
         set_up(&today, 0);
         add_bind(&today, "/work/app", "/s");
-        add_spot(&today, needs[i].name, needs[i].protection, SHAPE_FILE, false);
+        add_sensitive(&today, needs[i].name, needs[i].protection, SHAPE_FILE, false);
         guarded(&today, true);
         ck_assert(plan_suffices(&today.judge, &made.plan, &today.plan, ROLE_GUARD) ==
                   !needs[i].rule);
