@@ -31,8 +31,10 @@ static void tidy_after_earlier_run(void *data) {
 void services_engine_found(Gateway *gateway, Engine *engine) {
     FoundEngine found = {gateway, engine};
     if (mounts_engine_found(gateway, engine) < 0 ||
-        task_start_with_copy(tidy_after_earlier_run, &found, sizeof found) < 0)
+        task_start_with_copy(tidy_after_earlier_run, &found, sizeof found) < 0) {
         engine->present = false;
+        engine->out_of_memory = true;
+    }
 }
 
 static void find_engine(void *engine) {

@@ -96,7 +96,7 @@ bool survey_add_bind(Context *context, const Sensitive *sensitive, Plan *plan, M
     if (plan->count >= PLAN_MOUNTS_MAX)
         return judge_refuse(&context->judge, RULE_BIND_MOUNT,
                             "more than %d binds; mount the folder above them", PLAN_MOUNTS_MAX);
-    return (bind.path || survey_source(context, sensitive, &bind)) &&
+    return (bind.role != ROLE_BIND || survey_source(context, sensitive, &bind)) &&
            (plan_add(context->arena, plan, &bind) || judge_out_of_memory(&context->judge));
 }
 

@@ -61,7 +61,29 @@ START_TEST(only_the_keeper_writes_a_root_added_later) {
 }
 END_TEST
 
+static void note_run(void *ran) {
+    *(bool *)ran = true;
+}
+
+static void call_beside_another_task(void *keeper) {
+    bool ran = false;
+    /* The first answer may be there before the caller has to wait for it. */
+    ck_assert(!keeper_service_runs(keeper, ENGINE_PODMAN));
+    ck_assert_int_eq(task_start(note_run, &ran), 0);
+    ck_assert_int_eq(keeper_start_service(keeper, ENGINE_PODMAN), -ENOENT);
+    ck_assert(ran);
+}
+
+START_TEST(other_tasks_run_while_a_call_waits) {
+    static Keeper *keeper;
+    keeper = keeper_start(&(KeeperSetup){0});
+    ck_assert_int_eq(task_run(call_beside_another_task, keeper), 0);
+    keeper_stop(keeper);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, scratch_make, scratch_remove);
     tcase_add_test(tests, only_the_keeper_writes_a_root_added_later);
+    tcase_add_test(tests, other_tasks_run_while_a_call_waits);
 }
