@@ -1,6 +1,7 @@
 """Binds behave as they do without the gateway, inside the roots only."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -248,6 +249,10 @@ def test_a_start_past_the_gateway_fails(gateway):
     container = created(gateway, [f"{gateway.project}:/src"], ["touch", "/src/ran"])
     assert gateway.engine.api.post(f"/containers/{container}/start").status >= 400
     assert not (gateway.project / "ran").exists()
+    # Podman 4 cleans up after that start in a process of its own. If that comes late it undoes the
+    # next init, and the start fails.
+    cleanup = ["pgrep", "-f", container]
+    wait_for(lambda: not subprocess.run(cleanup, capture_output=True, check=False).stdout)
     assert gateway.api.post(f"/containers/{container}/start").status == 204
     wait_for((gateway.project / "ran").exists)
 
