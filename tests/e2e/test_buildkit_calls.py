@@ -164,5 +164,8 @@ def test_the_other_calls_of_a_refused_build_end_with_it(gateway):
         refused = client.call(CONTROL + "Solve", part(1, ref) + part(9, "device"))
         assert refused.rule == "build-entitlement"
         assert client.finish(early).status == OK
-        assert client.finish(ping).status is None
+        # A client prints whichever error comes first.
+        for other in (client.finish(ping), client.call(BRIDGE + "Ping", build=ref)):
+            assert (other.status, other.message) == (refused.status, refused.message)
         assert client.call(CONTROL + "Status", part(1, ref)).status == OK
+    assert [line["rule"] for line in gateway.audit() if line.get("rule")] == ["build-entitlement"]

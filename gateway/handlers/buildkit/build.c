@@ -54,8 +54,8 @@ void build_settle(GrpcCall *call, const Strings *notes) {
     /* A client reports a refusal only once its other calls have ended, and the engine makes them
      * wait seconds for a build that it has not heard of. */
     bool refused = !call->engine;
-    if (refused && !grpc_find_refusal(proxy, build))
-        proxy->refused[proxy->refusals++ % REFUSALS_KEPT] = text_hash(build);
+    if (refused)
+        grpc_note_refusal(call);
     for (GrpcCall *follower; (follower = find_unsettled(proxy, build, grpc_follows_build));) {
         Arena *arena = follower->context.arena;
         for (size_t i = 0; notes && i < notes->count; i++)
@@ -164,9 +164,7 @@ bool build_serve(GrpcCall *call) {
     const Rpc *rpc = &call->rpc;
     if (!may_tag(context, &rpc->tags) || !may_tag(context, &rpc->tags_by_engine))
         return false;
-    uint64_t *earlier_refusal = grpc_find_refusal(call->proxy, rpc->build);
-    if (earlier_refusal)
-        *earlier_refusal = 0;
+    grpc_forget_refusal(call->proxy, rpc->build);
     grpc_audit(call, (AuditEntry){.event = AUDIT_FORWARD});
     Bytes reply = {0}, extra, frame = {0};
     int more = grpc_forward(call) ? grpc_read_reply(call, context->arena, &reply) : -1;

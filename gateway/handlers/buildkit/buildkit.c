@@ -33,6 +33,7 @@ bool handle_grpc(Exchange *exchange) {
         socket_abort(engine);
         task_group_wait(&proxy.tasks);
     }
+    grpc_forget_refusal(&proxy, NULL);
     http2_deinit(&proxy.client);
     http2_deinit(&proxy.engine);
     return true;

@@ -115,16 +115,18 @@ static void run(void *client) {
     call.context.gateway->builds->calls++;
 
     bool served = judge_request(&call) && serve(&call);
-    build_settle(&call, NULL);
     if (!served && arena.failed)
         judge_out_of_memory(&call.context.judge);
+    build_settle(&call, NULL);
     if (!served && call.context.judge.verdict.status)
         grpc_report_verdict(&call);
+    else if (!served)
+        grpc_repeat_refusal(&call);
 
-    GrpcCall **place = &proxy->calls;
-    while (*place != &call)
-        place = &(*place)->next;
-    *place = call.next;
+    GrpcCall **link = &proxy->calls;
+    while (*link != &call)
+        link = &(*link)->next;
+    *link = call.next;
     http2_stream_close(call.engine);
     http2_stream_close(call.client);
     call.context.gateway->builds->calls--;

@@ -5,6 +5,9 @@
 #include "common/system/log.h"
 #include "gateway/builds/builds.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum {
     PIECE_SIZE = 16 * 1024
 };
@@ -50,15 +53,51 @@ bool grpc_follows_build(const GrpcCall *call) {
     return call->rpc.method->kind == RPC_PROGRESS || call->rpc.method->within_build;
 }
 
-uint64_t *grpc_find_refusal(GrpcProxy *proxy, const char *build) {
+static const char *grpc_status_of(const Verdict *verdict) {
+    if (verdict->rule == RULE_UNKNOWN_ENDPOINT)
+        return "12"; /* UNIMPLEMENTED, on which a newer client falls back */
+    switch (verdict->status) {
+    case 403:
+        return "7"; /* PERMISSION_DENIED */
+    case 413:
+        return "8"; /* RESOURCE_EXHAUSTED */
+    case 502:
+    case 503:
+        return "14"; /* UNAVAILABLE */
+    default:
+        return "13"; /* INTERNAL */
+    }
+}
+
+static RefusedBuild *find_refusal(GrpcProxy *proxy, const char *build) {
     for (size_t i = 0; i < REFUSALS_KEPT; i++)
-        if (proxy->refused[i] == text_hash(build))
+        if (proxy->refused[i].build == text_hash(build))
             return &proxy->refused[i];
     return NULL;
 }
 
+void grpc_note_refusal(const GrpcCall *call) {
+    GrpcProxy *proxy = call->proxy;
+    const Judge *judge = &call->context.judge;
+    RefusedBuild *slot = find_refusal(proxy, call->rpc.build);
+    if (!slot)
+        slot = &proxy->refused[proxy->refusals++ % REFUSALS_KEPT];
+    free(slot->message);
+    *slot = (RefusedBuild){text_hash(call->rpc.build), grpc_status_of(&judge->verdict),
+                           judge->verdict.status ? strdup(judge_message(judge)) : NULL};
+}
+
+void grpc_forget_refusal(GrpcProxy *proxy, const char *build) {
+    for (RefusedBuild *slot = proxy->refused; slot < proxy->refused + REFUSALS_KEPT; slot++) {
+        if (build && slot->build != text_hash(build))
+            continue;
+        free(slot->message);
+        *slot = (RefusedBuild){0};
+    }
+}
+
 bool grpc_build_was_refused(const GrpcCall *call) {
-    return grpc_follows_build(call) && grpc_find_refusal(call->proxy, call->rpc.build);
+    return grpc_follows_build(call) && find_refusal(call->proxy, call->rpc.build);
 }
 
 /* An error's details hold the Dockerfile, and nghttp2 ends the connection at a header over 64 KiB.
@@ -177,20 +216,13 @@ void grpc_audit(const GrpcCall *call, AuditEntry entry) {
     audit_record(call->context.gateway->audit, &entry);
 }
 
-static const char *grpc_status_of(const Verdict *verdict) {
-    if (verdict->rule == RULE_UNKNOWN_ENDPOINT)
-        return "12"; /* UNIMPLEMENTED, on which a newer client falls back */
-    switch (verdict->status) {
-    case 403:
-        return "7"; /* PERMISSION_DENIED */
-    case 413:
-        return "8"; /* RESOURCE_EXHAUSTED */
-    case 502:
-    case 503:
-        return "14"; /* UNAVAILABLE */
-    default:
-        return "13"; /* INTERNAL */
-    }
+static void finish_with_error(GrpcCall *call, const char *status, const char *text) {
+    Text message = {.arena = call->context.arena};
+    url_encode(&message, text, " !\"#$&'()*,/:;<=>?@[\\]^`{|}");
+    Pair fields[] = {{"grpc-status", status},
+                     {"grpc-message", message.arena->failed ? "container-gateway: out of memory"
+                                                            : text_string(&message)}};
+    finish(call, &(Pairs){fields, COUNT(fields)});
 }
 
 void grpc_report_verdict(GrpcCall *call) {
@@ -203,10 +235,15 @@ void grpc_report_verdict(GrpcCall *call) {
                                       .detail = verdict->detail});
     else
         log_say(LOG_WARNING, "BuildKit: %s", verdict->detail);
-    Text message = {.arena = judge->arena};
-    url_encode(&message, judge_message(judge), " !\"#$&'()*,/:;<=>?@[\\]^`{|}");
-    Pair fields[] = {{"grpc-status", grpc_status_of(verdict)},
-                     {"grpc-message", judge->arena->failed ? "container-gateway: out of memory"
-                                                           : text_string(&message)}};
-    finish(call, &(Pairs){fields, COUNT(fields)});
+    finish_with_error(call, grpc_status_of(verdict), judge_message(judge));
+}
+
+/* A client prints the error of whichever of a build's calls fails first, so each must give the
+ * reason. */
+void grpc_repeat_refusal(GrpcCall *call) {
+    if (!call->rpc.build || !grpc_follows_build(call))
+        return;
+    const RefusedBuild *refusal = find_refusal(call->proxy, call->rpc.build);
+    if (refusal && refusal->message)
+        finish_with_error(call, refusal->status, refusal->message);
 }

@@ -12,12 +12,19 @@ enum {
     REFUSALS_KEPT = 16
 };
 
+/* A build that never reached the engine. */
+typedef struct {
+    uint64_t build;     /* the hash of its name; 0 for a free slot */
+    const char *status; /* gRPC's */
+    char *message;      /* owned; NULL if there was no verdict */
+} RefusedBuild;
+
 /* A client's /grpc connection, and the connection to the engine that serves it. */
 typedef struct {
     const Context *context; /* of the request that opened it */
     Http2Connection client, engine;
     struct GrpcCall *calls;
-    uint64_t refused[REFUSALS_KEPT]; /* hashes of the names of builds that never started */
+    RefusedBuild refused[REFUSALS_KEPT];
     size_t refusals;
     const char *interrupted; /* the error at which the engine's connection ended */
     TaskGroup tasks;
@@ -52,13 +59,18 @@ int grpc_read_reply(GrpcCall *call, Arena *arena, Bytes *message);
 bool grpc_write(GrpcCall *call, Bytes frame);
 /* A field of the reply's end, which is its head if it has no messages. */
 const char *grpc_ending(const GrpcCall *call, const char *name);
-/* Answers with the verdict. */
+/* Audits the verdict, and answers with it. */
 void grpc_report_verdict(GrpcCall *call);
-/* Where the proxy notes that @build never reached the engine; NULL if it did. */
-uint64_t *grpc_find_refusal(GrpcProxy *proxy, const char *build);
+/* If @call follows a build that was refused, it answers with that refusal. */
+void grpc_repeat_refusal(GrpcCall *call);
 /* Whether @call belongs to a build, other than the call that runs that build. */
 bool grpc_follows_build(const GrpcCall *call);
-/* Whether @call follows a build that never reached the engine. */
-bool grpc_build_was_refused(const GrpcCall *call);
 /* Fills in the engine, method and path. */
 void grpc_audit(const GrpcCall *call, AuditEntry entry);
+
+/* Remembers that the build of @call never reached the engine, and the verdict that says why. */
+void grpc_note_refusal(const GrpcCall *call);
+/* For a new build under the name of a refused one; with a NULL @build, for all. */
+void grpc_forget_refusal(GrpcProxy *proxy, const char *build);
+/* Whether @call follows a build that never reached the engine. */
+bool grpc_build_was_refused(const GrpcCall *call);
