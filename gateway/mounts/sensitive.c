@@ -55,24 +55,27 @@ static void add_built_in_path(Arena *arena, Denial **list, const char *anchor,
     denials_add_resolved(arena, list, resolve_links);
 }
 
+static void protect_built_in(Arena *arena, Sensitive *sensitive, const char *directory,
+                             const char *name) {
+    if (!denials_protect(&sensitive->writable, path_join(arena, directory, name)))
+        add_built_in_path(arena, &sensitive->own.write, directory, name);
+}
+
 static void add_built_in(Arena *arena, const Gateway *gateway, Sensitive *sensitive) {
     const char *root = gateway->project.root;
     for (const GuardedName *row = guarded_names; row->name; row++) {
-        const char *path = path_join(arena, root, row->name);
-        if (!row->required ||
-            (row->protection == PROTECT_READ_ONLY && denials_protect(&sensitive->writable, path)))
-            continue;
-        Denial **list =
-            row->protection == PROTECT_HIDDEN ? &sensitive->own.read : &sensitive->own.write;
-        add_built_in_path(arena, list, root, row->name);
+        if (row->required && row->protection == PROTECT_HIDDEN)
+            add_built_in_path(arena, &sensitive->own.read, root, row->name);
+        else if (row->required)
+            protect_built_in(arena, sensitive, root, row->name);
     }
     /* Claude Code also reads these two from the directories above the project. */
     for (const char *above = path_parent(arena, root);
          plan_root_of(sensitive->policy, sensitive->project, above).path &&
          !text_equals(above, "/");
          above = path_parent(arena, above)) {
-        add_built_in_path(arena, &sensitive->own.write, above, ".claude");
-        add_built_in_path(arena, &sensitive->own.write, above, ".mcp.json");
+        protect_built_in(arena, sensitive, above, ".claude");
+        protect_built_in(arena, sensitive, above, ".mcp.json");
     }
     /* Claude Code's worktrees are projects too, but lie deeper than a scan goes. */
     add_built_in_path(arena, &sensitive->own.read, root, ".claude/worktrees/*/" RUN_DIRECTORY_NAME);
@@ -132,6 +135,14 @@ void sensitive_hide(Arena *arena, Sensitive *sensitive, const char *path) {
     denials_add_literal(arena, &sensitive->own.read, path);
 }
 
+void sensitive_protect(Arena *arena, Sensitive *sensitive, const char *path) {
+    denials_add_literal(arena, &sensitive->own.write, path);
+}
+
+bool sensitive_is_lifted(const Sensitive *sensitive, const char *path) {
+    return denials_lift(&sensitive->writable, &sensitive->own, path);
+}
+
 Protection sensitive_protection(const Sensitive *sensitive, const char *path) {
     BindRoot root = plan_root_of(sensitive->policy, sensitive->project, path);
     Protection named = root.path ? names_protection(path_under(path, root.path)) : PROTECT_NONE;
@@ -141,8 +152,7 @@ Protection sensitive_protection(const Sensitive *sensitive, const char *path) {
     if (root.read_only || denials_protect(sensitive->agents, path))
         return PROTECT_READ_ONLY;
     bool listed = named == PROTECT_READ_ONLY || denials_protect(&sensitive->own, path);
-    return listed && !denials_protect(&sensitive->writable, path) ? PROTECT_READ_ONLY
-                                                                  : PROTECT_NONE;
+    return listed && !sensitive_is_lifted(sensitive, path) ? PROTECT_READ_ONLY : PROTECT_NONE;
 }
 
 static void add_named(Arena *arena, const Sensitive *sensitive, const char *path, bool required,

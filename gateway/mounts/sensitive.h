@@ -19,6 +19,10 @@ typedef struct {
 bool sensitive_load(Judge *judge, const Gateway *gateway, Sensitive *sensitive);
 /* Also hides @path, the target of a hidden link. */
 void sensitive_hide(Arena *arena, Sensitive *sensitive, const char *path);
+/* Also protects @path, which a protected file refers to. */
+void sensitive_protect(Arena *arena, Sensitive *sensitive, const char *path);
+/* Whether `writable-paths` covers @path, and no narrower entry protects it again. */
+bool sensitive_is_lifted(const Sensitive *sensitive, const char *path);
 Protection sensitive_protection(const Sensitive *sensitive, const char *path);
 /* The paths that the rules name outright, whether they exist or not, without their shape. */
 SensitivePath *sensitive_named(Arena *arena, const Sensitive *sensitive);

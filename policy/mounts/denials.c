@@ -128,6 +128,15 @@ bool denials_protect(const Denials *denials, const char *path) {
     return denials != NULL;
 }
 
+bool denials_lift(const Denials *allowed, const Denials *denied, const char *path) {
+    size_t lifted = longest_match(allowed->write, path);
+    const Denial *denial;
+    LIST_EACH(denial, lifted ? denied->write : NULL)
+        if (strlen(denial->base) > lifted && match(denial, path).length)
+            return false;
+    return lifted != 0;
+}
+
 bool denials_hide_below(const Denials *denials, const char *directory) {
     const Denial *denial;
     for (; denials; denials = denials->next)

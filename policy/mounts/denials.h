@@ -32,5 +32,8 @@ void denials_add_resolved(Arena *arena, Denial **list, PathResolver *resolve);
 /* These take a clean absolute path, look at every source and allocate nothing. */
 bool denials_hide(const Denials *denials, const char *path);
 bool denials_protect(const Denials *denials, const char *path);
+/* Whether the write patterns of @allowed cover @path, and none of @denied that covers it starts
+ * further down. It looks at one source of each. */
+bool denials_lift(const Denials *allowed, const Denials *denied, const char *path);
 /* Whether something strictly below @directory could be hidden: else a walk may skip it. */
 bool denials_hide_below(const Denials *denials, const char *directory);
