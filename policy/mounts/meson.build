@@ -1,1 +1,2 @@
-policy_sources += files('denials.c', 'guards.c', 'label.c', 'names.c', 'plan.c', 'shown.c')
+policy_sources += files('denials.c', 'git_files.c', 'guards.c', 'label.c', 'names.c', 'plan.c',
+  'shown.c')

@@ -1,1 +1,1 @@
-fuzz_targets += ['binds_label', 'binds_plan']
+fuzz_targets += ['binds_label', 'binds_plan', 'git_files']

@@ -1,1 +1,1 @@
-unit_tests += ['files', 'plan']
+unit_tests += ['files', 'git_files', 'plan']
