@@ -13,12 +13,17 @@ enum {
     LINKS_MAX = 40
 };
 
-Resolved resolve_path(Arena *arena, const char *path) {
-    Resolved resolved = {.path = "/"};
+Resolved resolve_from(Arena *arena, const char *directory, const char *path) {
+    Resolved resolved = {.path = *path == '/' ? "/" : directory};
+    size_t entered = 0; /* directories since the start or the last link */
     for (int links = 0; *(path += strspn(path, "/"));) {
         size_t length = strcspn(path, "/");
         const char *name = arena_slice(arena, path, length);
         path += length;
+        if (text_equals(name, "..") && entered) {
+            strings_add(arena, &resolved.left, resolved.path);
+            entered--;
+        }
         if (text_equals(name, ".."))
             resolved.path = path_parent(arena, resolved.path);
         if (text_equals(name, ".") || text_equals(name, ".."))
@@ -28,6 +33,8 @@ Resolved resolve_path(Arena *arena, const char *path) {
         char target[PATH_MAX];
         ssize_t size = readlink(next, target, sizeof target);
         if (size > 0 && ++links <= LINKS_MAX) {
+            strings_add(arena, &resolved.links, next);
+            entered = 0;
             path = arena_format(arena, "%.*s/%s", (int)size, target, path);
             resolved.path = target[0] == '/' ? "/" : resolved.path;
             continue;
@@ -35,8 +42,13 @@ Resolved resolve_path(Arena *arena, const char *path) {
         if (!resolved.error && (size >= 0 || errno != EINVAL))
             resolved.error = size < 0 ? -errno : -ELOOP;
         resolved.path = next;
+        entered++;
     }
     return resolved;
+}
+
+Resolved resolve_path(Arena *arena, const char *path) {
+    return resolve_from(arena, "/", path);
 }
 
 const char *resolve_links(Arena *arena, const char *path) {

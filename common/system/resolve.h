@@ -8,11 +8,15 @@
 typedef struct {
     const char *path; /* without links; what does not exist is kept as text */
     Strings searched; /* each directory in which a name was looked up */
+    Strings links;    /* each link on the way */
+    Strings left;     /* each directory that was entered by name, and then left by `..` */
     int error;        /* negative errno if it does not all exist */
 } Resolved;
 
 /* @path is absolute. */
 Resolved resolve_path(Arena *arena, const char *path);
+/* A relative @path starts from @directory, which has no links. */
+Resolved resolve_from(Arena *arena, const char *directory, const char *path);
 /* Like resolve_path, but gives only the resolved path. */
 const char *resolve_links(Arena *arena, const char *path);
 bool resolve_same(const char *path, const char *other);

@@ -62,6 +62,17 @@ Shape beneath_shape(const char *path) {
     return error == ENOENT || error == ENOTDIR ? SHAPE_ABSENT : SHAPE_UNREADABLE;
 }
 
+Shape beneath_entry_shape(DIR *listing, const struct dirent *entry) {
+    mode_t mode = (mode_t)DTTOIF(entry->d_type);
+    struct stat status;
+    if (entry->d_type == DT_UNKNOWN) {
+        if (fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+            return SHAPE_DIRECTORY; /* visiting it will give the error */
+        mode = status.st_mode;
+    }
+    return S_ISDIR(mode) ? SHAPE_DIRECTORY : S_ISLNK(mode) ? SHAPE_LINK : SHAPE_FILE;
+}
+
 int beneath_open_file(const char *path, int flags) {
     SCOPED(file_close) int directory = beneath_open_parent(path);
     if (directory < 0)

@@ -3,6 +3,7 @@
 #include "common/base/path.h"
 #include "common/system/files.h"
 #include "gateway/mounts/beneath.h"
+#include "policy/mounts/git_files.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -18,10 +19,9 @@ static const char *read_pointer(Arena *arena, const char *file, const char *pref
     Bytes content;
     if (file_read(arena, AT_FDCWD, file, O_NOFOLLOW, PATH_MAX, &content) < 0)
         return NULL;
-    const char *named = text_after(content.data, prefix);
+    const char *named = git_pointer_parse(arena, content.data, prefix);
     if (!named)
         return NULL;
-    named = arena_slice(arena, named, strcspn(named, "\r\n"));
     return path_clean(arena, path_join(arena, path_parent(arena, file), named));
 }
 

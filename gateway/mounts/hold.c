@@ -99,16 +99,22 @@ static bool has_target(const Plan *plan, const char *target) {
     return mount != NULL;
 }
 
-static bool review_bind(Context *context, const Sensitive *sensitive, Mount *made, Mount *today) {
-    Judge *judge = &context->judge;
-    if (!survey_path(context, sensitive, today))
-        return false;
-    made->directory = today->directory;
-    if (today->read_only != made->read_only || !text_equals(today->root, made->root))
-        return judge_refuse(judge, today->read_only ? RULE_PROTECTED_PATH : RULE_BIND_MOUNT,
-                            "the rules for %s have changed since this container was created; "
-                            "remove the container and create it again",
-                            made->source);
+/* @fresh starts with the client's mounts of @made, in the same order. */
+static bool binds_are_as_made(Judge *judge, Plan *made, const Plan *fresh) {
+    const Mount *today = fresh->first;
+    Mount *mount;
+    LIST_EACH(mount, made->first) {
+        if (!mount_is_asked(mount))
+            continue;
+        if (mount->role == ROLE_BIND &&
+            (today->read_only != mount->read_only || !text_equals(today->root, mount->root)))
+            return judge_refuse(judge, today->read_only ? RULE_PROTECTED_PATH : RULE_BIND_MOUNT,
+                                "the rules for %s have changed since this container was created; "
+                                "remove the container and create it again",
+                                mount->source);
+        mount->directory = today->directory;
+        today = today->next;
+    }
     return true;
 }
 
@@ -117,13 +123,13 @@ static bool plan_afresh(Hold *hold, Context *context, const Json *inspect, Plan 
     Sensitive sensitive;
     if (!sensitive_load(&context->judge, context->gateway, &sensitive))
         return false;
-    Mount *made;
+    const Mount *made;
     LIST_EACH(made, hold->plan.first) {
         Mount *today = mount_is_asked(made) ? plan_add(context->arena, fresh, made) : NULL;
         if (!today || made->role != ROLE_BIND)
             continue;
         today->guarded = false;
-        if (!review_bind(context, &sensitive, made, today))
+        if (!survey_path(context, &sensitive, today))
             return false;
     }
     JSON_EACH(point, json_get(inspect, "Mounts")) {
@@ -135,7 +141,8 @@ static bool plan_afresh(Hold *hold, Context *context, const Json *inspect, Plan 
             plan_add(context->arena, fresh,
                      &(Mount){.role = ROLE_VOLUME, .target = target, .directory = true});
     }
-    return survey_guards(context, &sensitive, fresh);
+    return survey_guards(context, &sensitive, fresh) &&
+           binds_are_as_made(&context->judge, &hold->plan, fresh);
 }
 
 /* What the engine mounts was fixed at create; the rest is as of now. */

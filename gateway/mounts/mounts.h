@@ -2,6 +2,7 @@
  * gateway/ownership and gateway/state. The handlers put its parts in order:
  *
  *   sensitive, scan, survey   find what a create or a start must guard
+ *   referenced, git, follow   add what those paths refer to
  *   pins                      turn that plan into mounts for the engine
  *   hold, targets, watch      let the engine mount, and tell whether anything moved
  *   tracked                   follows the containers that run

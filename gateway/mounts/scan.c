@@ -91,17 +91,6 @@ static bool enter(Scan *scan, size_t length, const char *name) {
     return true;
 }
 
-static Shape shape_of(DIR *listing, const struct dirent *entry) {
-    mode_t mode = (mode_t)DTTOIF(entry->d_type);
-    struct stat status;
-    if (entry->d_type == DT_UNKNOWN) {
-        if (fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-            return SHAPE_DIRECTORY; /* visiting it will give the error */
-        mode = status.st_mode;
-    }
-    return S_ISDIR(mode) ? SHAPE_DIRECTORY : S_ISLNK(mode) ? SHAPE_LINK : SHAPE_FILE;
-}
-
 static void consider(Scan *scan, Node *parent, size_t length, const struct dirent *entry,
                      Shape shape) {
     const char *name = entry->d_name;
@@ -170,7 +159,7 @@ static int read_directory(Scan *scan, Node *node, int directory, size_t length) 
     const struct dirent *entry;
     while (errno = 0, !scan->error && (entry = readdir(listing)))
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            consider(scan, &fresh, length, entry, shape_of(listing, entry));
+            consider(scan, &fresh, length, entry, beneath_entry_shape(listing, entry));
     int error = scan->error ? scan->error : -errno;
     closedir(listing);
     replace_children(node, &fresh);

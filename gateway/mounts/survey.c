@@ -4,6 +4,7 @@
 #include "common/system/resolve.h"
 #include "gateway/mounts/beneath.h"
 #include "gateway/mounts/nested.h"
+#include "gateway/mounts/referenced.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -12,7 +13,8 @@
 #include <sys/stat.h>
 
 enum {
-    LINK_ROUNDS_MAX = 4
+    LINK_ROUNDS_MAX = 4,
+    MASKS_NAMED_MAX = 5
 };
 
 bool survey_refuse_changed(Judge *judge, const char *path, Shape shape) {
@@ -123,17 +125,44 @@ static bool lies_in_a_bind(const Plan *plan, const char *path) {
     return false;
 }
 
-static SensitivePath *find_named(Arena *arena, const Sensitive *sensitive, const Plan *plan) {
-    SensitivePath *found = sensitive_named(arena, sensitive);
-    for (SensitivePath **link = &found; *link;) {
-        if (lies_in_a_bind(plan, (*link)->path)) {
-            (*link)->shape = beneath_shape((*link)->path);
-            link = &(*link)->next;
-        } else {
-            *link = (*link)->next;
-        }
+/* Moves to *@found those of @paths that lie in a bind, each with its shape. */
+static void keep_in_binds(const Plan *plan, SensitivePath *paths, SensitivePath **found) {
+    for (SensitivePath *next; paths; paths = next) {
+        next = paths->next;
+        if (!lies_in_a_bind(plan, paths->path))
+            continue;
+        paths->shape = beneath_shape(paths->path);
+        paths->next = *found;
+        *found = paths;
     }
-    return found;
+}
+
+static bool has_writable_bind(const Plan *plan) {
+    const Mount *bind = plan->first;
+    while (bind && (bind->role != ROLE_BIND || bind->read_only))
+        bind = bind->next;
+    return bind != NULL;
+}
+
+/* Adds what protected files refer to. A bind that lies in such a path becomes read-only. */
+static bool add_referenced(Context *context, Sensitive *sensitive, Plan *plan,
+                           SensitivePath **found) {
+    SensitivePath *referenced = NULL, *entry;
+    if (!referenced_find(context, sensitive, plan, *found, &referenced))
+        return false;
+    Mount *bind;
+    LIST_EACH(bind, plan->first) {
+        LIST_EACH(entry, bind->role == ROLE_BIND ? referenced : NULL)
+            if (path_under(bind->path, entry->path))
+                break;
+        if (!entry)
+            continue;
+        sensitive_protect(context->arena, sensitive, entry->path);
+        if (!survey_path(context, sensitive, bind))
+            return false;
+    }
+    keep_in_binds(plan, referenced, found);
+    return true;
 }
 
 static bool scan_binds(Context *context, const Sensitive *sensitive, const Plan *plan,
@@ -243,12 +272,33 @@ bool survey_guards(Context *context, Sensitive *sensitive, Plan *plan) {
                                 "hidden links lead to further ones more than %d times; remove "
                                 "them, or mount a smaller folder",
                                 LINK_ROUNDS_MAX - 1);
-        found = find_named(judge->arena, sensitive, plan);
+        found = NULL;
+        keep_in_binds(plan, sensitive_named(judge->arena, sensitive), &found);
         if (!scan_binds(context, sensitive, plan, &found))
             return false;
     }
+    if (has_writable_bind(plan) && !add_referenced(context, sensitive, plan, &found))
+        return false;
     found = put_in_order(judge->arena, found);
     return judge_found(judge, plan, found) &&
            plan_add_guards(judge, plan, found, judge->engine->pins_sub_paths) &&
            (!judge->arena->failed || judge_out_of_memory(judge));
+}
+
+/* The built-in names are left out: they are in nearly every bind, often just as placeholders. */
+void survey_warn_of_masks(Judge *judge, const Plan *plan) {
+    Strings paths = {0};
+    const Mount *mask;
+    LIST_EACH(mask, plan->first) {
+        const char *name = mask->role == ROLE_MASK ? path_name(mask->path) : NULL;
+        if (name && !names_find(name, strlen(name)) && !text_equals(name, GIT_HEAD) &&
+            !strings_have(&paths, mask->path) && beneath_shape(mask->path) != SHAPE_ABSENT)
+            strings_add(judge->arena, &paths, mask->path);
+    }
+    size_t more = paths.count > MASKS_NAMED_MAX ? paths.count - MASKS_NAMED_MAX : 0;
+    paths.count -= more;
+    if (paths.count)
+        judge_warn(judge, "masked, and so empty in the container: %s%s",
+                   strings_join(judge->arena, &paths, ", "),
+                   more ? arena_format(judge->arena, " and %zu more", more) : "");
 }

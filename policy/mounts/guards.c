@@ -84,6 +84,12 @@ static void add_cover(Guarding *guarding, const Mount *cover, const SensitivePat
                           .required = sensitive->required});
 }
 
+static bool is_directory(const SensitivePath *sensitive) {
+    Shape shape = sensitive->shape == SHAPE_ABSENT ? sensitive->expected : sensitive->shape;
+    return shape == SHAPE_ABSENT ? names_suggest_directory(path_name(sensitive->path))
+                                 : shape != SHAPE_FILE;
+}
+
 static bool guard_path(Guarding *guarding, const SensitivePath *sensitive) {
     Mount *bind = guarding->bind;
     bool hide = sensitive->protection == PROTECT_HIDDEN,
@@ -115,9 +121,7 @@ static bool guard_path(Guarding *guarding, const SensitivePath *sensitive) {
     add_parents(guarding, sensitive->path);
     add(guarding, (Mount){.role = hide || !guarding->sub_paths ? ROLE_MASK : ROLE_GUARD,
                           .path = sensitive->path,
-                          .directory = sensitive->shape == SHAPE_ABSENT
-                                           ? names_suggest_directory(path_name(sensitive->path))
-                                           : sensitive->shape != SHAPE_FILE,
+                          .directory = is_directory(sensitive),
                           .required = required});
     return true;
 }

@@ -16,6 +16,7 @@ enum {
 };
 
 #define RUN_DIRECTORY_NAME ".apache-magpie-local"
+#define GIT_HEAD "HEAD"
 
 typedef struct {
     const char *name;

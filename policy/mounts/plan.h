@@ -28,7 +28,8 @@ typedef struct SensitivePath {
     const char *path;
     Protection protection;
     Shape shape;
-    bool required; /* a container must not create it either */
+    bool required;  /* a container must not create it either */
+    Shape expected; /* of its placeholder; SHAPE_ABSENT to guess that from its name */
     struct SensitivePath *next;
 } SensitivePath;
 

@@ -97,6 +97,7 @@ static bool create_container(Exchange *exchange, Sensitive *sensitive, Plan *pla
     mounts_await_reconciled(context->gateway);
     if (!survey_guards(context, sensitive, plan) || !make_sources(context, plan))
         return false;
+    survey_warn_of_masks(&context->judge, plan);
     if (plan_needs_hold(plan)) {
         plan->hold = new_hold_key(arena);
         body_forbid_unseen_starts(&context->judge, &exchange->request);
