@@ -3,7 +3,7 @@
 #include <string.h>
 
 static bool pack(const char *text, uint8_t packed[ID_LENGTH / 2]) {
-    if (!text || strspn(text, TEXT_HEX) != ID_LENGTH || text[ID_LENGTH])
+    if (!is_full_id(text))
         return false;
     for (size_t i = 0; i < ID_LENGTH / 2; i++) {
         /* The letters a to f have bit 6 set, and 1 to 6 in their low bits. */
